@@ -1,0 +1,1 @@
+"""Gridmate: an assistant inside Excel. Programs use `gridmate.client`; every other module is private."""

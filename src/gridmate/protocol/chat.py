@@ -1,0 +1,99 @@
+"""Sessions and their messages, as frames and routes both give them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gridmate.settings import Effort
+from gridmate.workbook.changes import Model
+
+Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,128}$")]
+Mode = Literal["ask", "approve", "auto"]
+Status = Literal["streaming", "complete", "cancelled", "interrupted", "failed"]
+Title = Annotated[str, Field(min_length=1, max_length=200)]
+_Short = Annotated[str, Field(max_length=300)]
+
+
+class Citation(Model):
+    """The verdict on one `[[Inputs!B4=9.5%]]`. A reply's citations are in the order of its text."""
+
+    cell: str
+    """Where the cell is today."""
+    quoted: str
+    status: Literal["ok", "wrong", "stale"]
+    now: str | None = None
+    """What the cell holds today, if that is not what was quoted."""
+
+
+class Step(Model):
+    """One tool call of a turn."""
+
+    id: str
+    tool: str
+    summary: str
+    status: Literal["running", "done", "failed"]
+
+
+class Usage(Model):
+    """Tokens as the model's server counted them, over all the calls of a turn."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    dollars: float | None = None
+    """Null when the model's price is not known."""
+
+
+class Message(Model):
+    """Replaces any earlier message of this id."""
+
+    type: Literal["message"] = "message"
+    session: str
+    id: str
+    seq: int
+    """Its place in the session, from 1."""
+    role: Literal["user", "assistant"]
+    text: str
+    status: Status
+    created_at: float
+    """Seconds since 1970."""
+    reply_to: str | None = None
+    selection: str | None = None
+    citations: list[Citation] = []
+    thinking: str = ""
+    steps: list[Step] = []
+    lookup: bool = False
+    """The reply was made by code, not by a model."""
+    notice: str | None = None
+    """Why the reply failed or stopped short, in plain words."""
+    usage: Usage | None = None
+
+
+class SessionOptions(Model):
+    """A user's choices for one session. What is null follows the hub's settings."""
+
+    pins: Annotated[list[_Short], Field(max_length=50)] = []
+    """Ranges, or names of sheets, to put in every context."""
+    context_tokens: Annotated[int, Field(ge=500, le=200_000)] | None = None
+    history_tokens: Annotated[int, Field(ge=0, le=200_000)] | None = None
+    history: Literal["recall", "recent"] = "recall"
+    """`recall` sends recent turns, a summary and recalled messages; `recent` sends recent turns alone."""
+    model: _Short | None = None
+    effort: Effort | None = None
+    length: Literal["brief", "normal", "detailed"] = "normal"
+    advisors: Annotated[list[_Short], Field(max_length=10)] = []
+    """Ids of the advisors that are switched on."""
+
+
+class Session(Model):
+    id: str
+    number: int
+    """Its place among the workbook's sessions, from 1."""
+    title: str
+    tags: list[str]
+    messages: int
+    dollars: float
+    created_at: float
+    updated_at: float
+    options: SessionOptions
