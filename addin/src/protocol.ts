@@ -1,0 +1,411 @@
+// Written by scripts/generate from src/gridmate/protocol. Do not edit.
+
+export const PROTOCOL = 1;
+
+/** Why the hub closed a socket. */
+export const Close = {
+  FAULT: 4400,
+  BAD_TOKEN: 4401,
+  TOO_SLOW: 4408,
+  RESYNC: 4409,
+  DELETED: 4410,
+  OVER_LIMIT: 4429,
+} as const;
+
+export interface Ack {
+  type: "ack";
+  n: number;
+  version: number;
+}
+
+export interface ArrayEntry {
+  range: string;
+  kind: "spill" | "array" | "data_table";
+}
+
+/** `GET /api/workbooks/{id}/bands` */
+export interface Bands {
+  version: number;
+  band_rows: number;
+  sheets: SheetBands[];
+}
+
+export interface Cancel {
+  type: "cancel";
+  session: string;
+  /** The reply or its question. Without it, whatever is running. */
+  id?: string | null;
+}
+
+/** An error value such as `#N/A`, as distinct from the text "#N/A". */
+export interface CellError {
+  error: string;
+}
+
+/** `GET /api/workbooks/{id}/cells?range=` */
+export interface Cells {
+  version: number;
+  values: (number | string | boolean | CellError | null)[][];
+  formulas: (string | null)[][];
+  formats: (string | null)[][];
+}
+
+/** The mirror has moved on. Sent at most twice a second, to sockets that have opened a session. */
+export interface Changed {
+  type: "changed";
+  version: number;
+}
+
+export interface Chat {
+  type: "chat";
+  id: string;
+  session: string;
+  text: string;
+  selection?: string | null;
+  mode?: "ask" | "approve" | "auto";
+  metadata?: Record<string, string>;
+  /** Replaces the session's options. */
+  options?: SessionOptions | null;
+}
+
+/** The verdict on one `[[Inputs!B4=9.5%]]`. A reply's citations are in the order of its text. */
+export interface Citation {
+  /** Where the cell is today. */
+  cell: string;
+  quoted: string;
+  status: "ok" | "wrong" | "stale";
+  /** What the cell holds today, if that is not what was quoted. */
+  now?: string | null;
+}
+
+export interface Clear {
+  op: "clear";
+  sheet: string;
+  range: string;
+}
+
+/** Adds to a reply's text, or to its thinking. */
+export interface Delta {
+  type: "delta" | "thinking";
+  session: string;
+  id: string;
+  text: string;
+}
+
+export interface DropSheet {
+  op: "drop_sheet";
+  sheet: string;
+}
+
+export interface Edit {
+  type: "edit";
+  n: number;
+  source: "user" | "coauthor" | "assistant" | "unknown" | "load";
+  changes: (SetSheet | RenameSheet | DropSheet | SetCells | Clear | InsertOrDelete | SetNames | SetTables | SetArrays | SetMerges | SetProperties | SyncBegin | SyncEnd)[];
+}
+
+export interface Error {
+  type: "error";
+  code: string;
+  message: string;
+  /** The edit that it answers. */
+  n?: number | null;
+  /** The question or proposal that it answers. */
+  id?: string | null;
+}
+
+export interface Failure {
+  code: string;
+  message: string;
+}
+
+export interface Hello {
+  type: "hello";
+  protocol: 1;
+  token: string;
+  client: string;
+  workbook: WorkbookName;
+}
+
+export interface History {
+  type: "history";
+  session: string;
+  messages: Message[];
+  /** There are older messages. */
+  more: boolean;
+}
+
+/** Whole rows (`3:5`) or columns (`C:D`). Cells move, and references follow. */
+export interface InsertOrDelete {
+  op: "insert" | "delete";
+  sheet: string;
+  range: string;
+}
+
+export interface Limits {
+  frame_bytes: number;
+  workbook_cells: number;
+  question_chars: number;
+  read_cells: number;
+  upload_bytes: number;
+  frames_per_second: number;
+}
+
+/** Replaces any earlier message of this id. */
+export interface Message {
+  type: "message";
+  session: string;
+  id: string;
+  /** Its place in the session, from 1. */
+  seq: number;
+  role: "user" | "assistant";
+  text: string;
+  status: "streaming" | "complete" | "cancelled" | "interrupted" | "failed";
+  /** Seconds since 1970. */
+  created_at: number;
+  reply_to?: string | null;
+  selection?: string | null;
+  citations?: Citation[];
+  thinking?: string;
+  steps?: Step[];
+  /** The reply was made by code, not by a model. */
+  lookup?: boolean;
+  /** Why the reply failed or stopped short, in plain words. */
+  notice?: string | null;
+  usage?: Usage | null;
+}
+
+/** `GET /api/sessions/{id}/messages?before=&limit=`: those just before that `seq`, oldest first. */
+export interface Messages {
+  messages: Message[];
+  more: boolean;
+}
+
+export interface NameEntry {
+  name: string;
+  refers_to: string;
+  /** The sheet that the name is local to. */
+  sheet?: string | null;
+}
+
+/** Asks for a session's newest messages, and then its frames live. The session need not exist yet. */
+export interface Open {
+  type: "open";
+  session: string;
+}
+
+export interface RenameSheet {
+  op: "rename_sheet";
+  sheet: string;
+  to: string;
+}
+
+export interface Session {
+  id: string;
+  /** Its place among the workbook's sessions, from 1. */
+  number: number;
+  title: string;
+  tags: string[];
+  messages: number;
+  dollars: number;
+  created_at: number;
+  updated_at: number;
+  options: SessionOptions;
+}
+
+/** A user's choices for one session. What is null follows the hub's settings. */
+export interface SessionOptions {
+  /** Ranges, or names of sheets, to put in every context. */
+  pins?: string[];
+  context_tokens?: number | null;
+  history_tokens?: number | null;
+  /** `recall` sends recent turns, a summary and recalled messages; `recent` sends recent turns alone. */
+  history?: "recall" | "recent";
+  model?: string | null;
+  effort?: "low" | "medium" | "high" | "xhigh" | "max" | null;
+  length?: "brief" | "normal" | "detailed";
+  /** Ids of the advisors that are switched on. */
+  advisors?: string[];
+}
+
+/** `PATCH /api/sessions/{id}`, which gives the `Session`, as `GET` does. */
+export interface SessionPatch {
+  title?: string | null;
+  options?: SessionOptions | null;
+}
+
+/** An open session got a new title, tags or options, or was deleted (`details` is absent). */
+export interface SessionUpdate {
+  type: "session";
+  session: string;
+  details?: Session | null;
+}
+
+/** `GET /api/workbooks/{id}/sessions?search=&offset=&limit=`, the latest to be used first. */
+export interface Sessions {
+  sessions: Session[];
+  more: boolean;
+}
+
+/** Replaces the sheet's spills, array formulas and data tables. Only the first cell of each has the formula. */
+export interface SetArrays {
+  op: "arrays";
+  sheet: string;
+  arrays: ArrayEntry[];
+}
+
+/** Replaces a rectangle. */
+export interface SetCells {
+  op: "cells";
+  sheet: string;
+  /** The top left cell. */
+  at: string;
+  values: (number | string | boolean | CellError | null)[][];
+  /** Without it, all the cells are constants. */
+  formulas?: (string | null)[][] | null;
+  /** Without it, the cells keep their number formats. Null is General. */
+  formats?: (string | null)[][] | null;
+}
+
+/** Replaces the sheet's merged ranges. */
+export interface SetMerges {
+  op: "merges";
+  sheet: string;
+  ranges: string[];
+}
+
+/** Replaces all defined names. */
+export interface SetNames {
+  op: "names";
+  names: NameEntry[];
+}
+
+/** Updates what is given. */
+export interface SetProperties {
+  op: "properties";
+  calculation?: "automatic" | "automatic_except_tables" | "manual" | null;
+  iterative?: boolean | null;
+  date1904?: boolean | null;
+}
+
+/** Adds the sheet, or updates what is given. */
+export interface SetSheet {
+  op: "sheet";
+  sheet: string;
+  /** Its place among the sheets, from 0. */
+  position?: number | null;
+  visibility?: "visible" | "hidden" | "very_hidden" | null;
+  /** An excluded sheet keeps its name, but the hub drops and refuses its cells. */
+  excluded?: boolean | null;
+  /** How many rows at its end the client does not send, because the workbook is over the cell limit. */
+  rows_left_out?: number | null;
+}
+
+/** Replaces all tables. */
+export interface SetTables {
+  op: "tables";
+  tables: TableEntry[];
+}
+
+export interface SheetBands {
+  sheet: string;
+  /** The smallest range that holds all its cells. */
+  range: string | null;
+  /** The hash of each band that has a cell. Band 0 begins at row 1. */
+  bands: Record<string, string>;
+}
+
+export interface SheetExtent {
+  sheet: string;
+  /** Null for a sheet with no cells. */
+  range?: string | null;
+}
+
+/** `GET /signin.json`, open to all: how the pane gets an access token from Office. Nulls mean by token only. */
+export interface SignIn {
+  issuer: string | null;
+  client_id: string | null;
+  scope: string | null;
+}
+
+/** One tool call of a turn. */
+export interface Step {
+  id: string;
+  tool: string;
+  summary: string;
+  status: "running" | "done" | "failed";
+}
+
+/** A reply's tool call began or ended. Replaces any earlier step of that id. */
+export interface StepUpdate {
+  type: "step";
+  session: string;
+  id: string;
+  step: Step;
+}
+
+/** The client will now send the whole workbook, less bands that it knows are equal. These become the workbook's sheets, in this order. Other sheets, and cells outside these ranges, go. */
+export interface SyncBegin {
+  op: "sync_begin";
+  sheets: SheetExtent[];
+}
+
+export interface SyncEnd {
+  op: "sync_end";
+}
+
+export interface TableEntry {
+  name: string;
+  sheet: string;
+  /** The whole table, with its header and totals rows. */
+  range: string;
+  header?: boolean;
+  totals?: boolean;
+}
+
+/** Tokens as the model's server counted them, over all the calls of a turn. */
+export interface Usage {
+  input?: number;
+  output?: number;
+  cache_read?: number;
+  cache_write?: number;
+  /** Null when the model's price is not known. */
+  dollars?: number | null;
+}
+
+export interface Welcome {
+  type: "welcome";
+  protocol?: number;
+  version: number;
+  last_n: number;
+  synced: boolean;
+  /** The types of frame and the ops of change that the hub takes. */
+  features: string[];
+  limits: Limits;
+  user: string;
+  /** The default first. Empty when no model is set up, and questions get look-ups. */
+  models: string[];
+  context_tokens: number;
+  history_tokens: number;
+  /** The admin's patterns of sheet names, with `*` and `?` and in any case, whose cells must not be sent. */
+  excluded_patterns: string[];
+  /** Sheets that the user has excluded. */
+  excluded_sheets: string[];
+}
+
+export interface WorkbookName {
+  id: string;
+  name: string;
+}
+
+export interface WorkbookSummary {
+  id: string;
+  name: string;
+  version: number;
+  cells: number;
+}
+
+/** `GET /api/workbooks` */
+export interface Workbooks {
+  workbooks: WorkbookSummary[];
+}
