@@ -1,0 +1,139 @@
+/** All that the pane needs of a spreadsheet. Office.js and Univer each implement it, under one suite of tests. */
+
+import type { NameEntry, TableEntry } from "../protocol";
+import type { Area } from "./addresses";
+
+/** An empty cell is null. Only a formula gives `""`. */
+export type CellValue = number | string | boolean | { error: string } | null;
+export type Editor = "user" | "coauthor" | "assistant";
+
+export interface SheetInfo {
+  /** Survives renaming and moving, but perhaps not reopening. */
+  id: string;
+  name: string;
+  visibility: "visible" | "hidden" | "very_hidden";
+  protected: boolean;
+}
+
+/** The cells of one area, as rows. */
+export interface Block {
+  /** The sheet's name at the moment of reading. */
+  sheetName: string;
+  area: Area;
+  values: CellValue[][];
+  /** English A1 text from `=`. Null for a constant, and for a cell that another spills into. */
+  formulas: (string | null)[][];
+  /** Null is General. */
+  formats: (string | null)[][];
+  /** The whole range of each spill whose first cell is in the area. */
+  spills: Area[];
+}
+
+export interface Properties {
+  calculation: "automatic" | "automatic_except_tables" | "manual";
+  iterative: boolean;
+  date1904: boolean;
+  /** Values may yet change with no further hint. */
+  calculating: boolean;
+}
+
+export interface Selection {
+  sheetId: string;
+  sheetName: string;
+  /** Empty while something other than cells, such as a chart, is selected. */
+  areas: Area[];
+}
+
+/** Colours are `#RRGGBB`. */
+export interface Style {
+  bold: boolean;
+  italic: boolean;
+  color: string;
+  /** Null is no fill. */
+  fill: string | null;
+  align: "general" | "left" | "center" | "right";
+}
+
+/** A reason to read again. Hints may come late, twice, mislabelled or never. `sheet` is an id; null `areas` mean anywhere on it. */
+export type Hint =
+  | { kind: "edited"; sheet: string; areas: Area[] | null; by: Editor }
+  | { kind: "calculated"; sheet: string; areas: Area[] | null }
+  /** Whole rows or whole columns. */
+  | { kind: "shifted"; sheet: string; op: "insert" | "delete"; area: Area; by: Editor }
+  /** A sheet was added, deleted, renamed, moved, hidden or shown, or names or tables changed. */
+  | { kind: "layout"; by: Editor }
+  | { kind: "selected"; sheet: string; areas: Area[] | null };
+
+/** What to put in a cell. Text stays text whatever it looks like, and null empties the cell. */
+export type Content = { formula: string } | { text: string } | { error: string } | number | boolean | null;
+
+export type Operation =
+  /** `contents` has the shape of `area`. Number formats stay as they are. */
+  | { op: "cells"; sheet: string; area: Area; contents: Content[][] }
+  /** Fills the area as if the formula were dragged from its first cell. */
+  | { op: "fill"; sheet: string; area: Area; formula: string }
+  /** `formats` has the shape of `area`. Null is General. */
+  | { op: "formats"; sheet: string; area: Area; formats: (string | null)[][] }
+  | { op: "style"; sheet: string; area: Area; style: Partial<Style> }
+  /** Whole rows or whole columns. */
+  | { op: "insert" | "delete"; sheet: string; area: Area }
+  /** At the end, unless a position from 0 is given. */
+  | { op: "add_sheet"; sheet: string; position?: number }
+  | { op: "rename_sheet"; sheet: string; to: string }
+  | { op: "delete_sheet"; sheet: string }
+  /** Adds the name or repoints it. With `sheet`, it is local to that sheet. */
+  | { op: "set_name"; name: string; refersTo: string; sheet?: string }
+  | { op: "delete_name"; name: string; sheet?: string };
+
+export interface Identity {
+  /** What `saveTag` stored in the file. It travels with every copy. */
+  tag: string | null;
+  /** Where the file is now. Empty until it is first saved. */
+  url: string;
+  name: string;
+}
+
+/** Each `sheet` is a sheet's id, or its name in any case. Every method fails with a `WorkbookError`. */
+export interface Workbook {
+  /** Gives the function that stops listening. */
+  listen(listener: (hint: Hint) => void): Promise<() => void>;
+
+  /** In tab order. */
+  sheets(): Promise<SheetInfo[]>;
+  /** The smallest area that holds every non-empty cell of the sheet, or of the part given. */
+  usedArea(sheet: string, within?: Area): Promise<Area | null>;
+  countCells(sheet: string, area: Area): Promise<number>;
+  /** One block for each area. Ask for at most about 20,000 cells at once. */
+  read(sheet: string, areas: Area[]): Promise<Block[]>;
+  readStyles(sheet: string, area: Area): Promise<Style[][]>;
+  merges(sheet: string): Promise<Area[]>;
+  names(): Promise<NameEntry[]>;
+  tables(): Promise<TableEntry[]>;
+  properties(): Promise<Properties>;
+
+  selection(): Promise<Selection>;
+  /** Brings the sheet to the front, too. */
+  select(sheet: string, area: Area): Promise<void>;
+
+  /** In order, and not atomic: what came before a failure may stay written. It never waits for cell-edit mode to end. */
+  write(operations: Operation[]): Promise<void>;
+
+  identity(): Promise<Identity>;
+  saveTag(tag: string): Promise<void>;
+}
+
+export type WorkbookErrorCode = "cell_edit_mode" | "not_found" | "protected" | "too_large" | "invalid" | "failed";
+
+export class WorkbookError extends Error {
+  override readonly name = "WorkbookError";
+  readonly code: WorkbookErrorCode;
+
+  constructor(code: WorkbookErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function failedWith(error: unknown, code: WorkbookErrorCode): boolean {
+  return error instanceof WorkbookError && error.code === code;
+}
