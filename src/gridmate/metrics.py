@@ -10,7 +10,9 @@ CONTEXT_BUILD = Histogram(
     "gridmate_context_build_duration_seconds", "Time to build a turn's context.", ["type"], buckets=_FAST
 )
 CONTEXT_SIZE = Histogram("gridmate_context_size_bytes", "Size of a turn's context.", buckets=[2 * t for t in _TOKENS])
-CONTEXT_TOKENS = Histogram("gridmate_context_tokens", "Tokens in each part of a prompt.", ["component"], buckets=_TOKENS)
+CONTEXT_TOKENS = Histogram(
+    "gridmate_context_tokens", "Tokens in each part of a prompt.", ["component"], buckets=_TOKENS
+)
 MEMORY_OPERATIONS = Counter("gridmate_memory_operations", "Operations on memory.", ["operation", "status"])
 
 CONNECTIONS = Gauge("gridmate_connections", "Open, signed-in sockets.")

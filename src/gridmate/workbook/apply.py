@@ -1,0 +1,215 @@
+"""From one version of a workbook to the next.
+
+`apply_changes` is a pure function, which is what lets a checkpoint and a journal stand for a mirror. A change that it
+refuses leaves nothing half done, since the old version is never touched.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import Literal, NamedTuple, assert_never
+
+from gridmate.errors import Refusal
+from gridmate.workbook import changes as op
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.effects import (
+    CellsEdited,
+    Effect,
+    LinesShifted,
+    SettingChanged,
+    SheetAdded,
+    SheetDropped,
+    SheetRenamed,
+)
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.restructuring import drop_sheet, rename_sheet, shift_lines
+from gridmate.workbook.sheet import Array, Sheet
+from gridmate.workbook.shifting import Shift
+from gridmate.workbook.workbook import DefinedName, Table, Workbook
+from gridmate.workbook.writing import Rows, cleared_rows, cropped_rows, row_edits, written_rows
+
+_NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\\x00-\x1f]")
+
+
+class Applied(NamedTuple):
+    workbook: Workbook
+    effects: list[Effect]
+
+
+def apply_changes(workbook: Workbook, changes: Iterable[op.Change], *, note_cells: bool = True) -> Applied:
+    """Without `note_cells`, the effects leave out the cells, which makes a load or a replay quicker."""
+    draft = _Draft(workbook, note_cells)
+    for index, change in enumerate(changes):
+        try:
+            draft.apply(change)
+        except Refusal as refusal:
+            raise Refusal(refusal.code, f"changes[{index}]: {refusal.message}") from None
+    return Applied(draft.workbook, [_mark_arrays(effect, workbook, draft.workbook) for effect in draft.effects])
+
+
+class _Draft:
+    def __init__(self, workbook: Workbook, note_cells: bool) -> None:
+        self.workbook = workbook
+        self.effects: list[Effect] = []
+        self._note_cells = note_cells
+
+    def apply(self, change: op.Change) -> None:  # noqa: C901
+        match change:
+            case op.SetCells():
+                sheet = self._included_sheet(change.sheet)
+                self._write(sheet, written_rows(sheet, change))
+            case op.Clear():
+                sheet = self.workbook.sheet(change.sheet)
+                self._write(sheet, cleared_rows(sheet, Area.parse(change.range)))
+            case op.SetSheet():
+                self._set_sheet(change)
+            case op.RenameSheet():
+                self._rename(self.workbook.sheet(change.sheet), change.to)
+            case op.DropSheet():
+                self._drop(self.workbook.sheet(change.sheet))
+            case op.InsertOrDelete():
+                shift = Shift.of(Area.parse(change.range), inserted=change.op == "insert")
+                self._shift(self.workbook.sheet(change.sheet), shift)
+            case op.SetNames():
+                self._set_names(change.names)
+            case op.SetTables():
+                self._set_tables(change.tables)
+            case op.SetArrays():
+                arrays = tuple(Array(Area.parse(array.range), array.kind) for array in change.arrays)
+                self._put(replace(self.workbook.sheet(change.sheet), arrays=arrays))
+            case op.SetMerges():
+                self._put(replace(self.workbook.sheet(change.sheet), merges=tuple(map(Area.parse, change.ranges))))
+            case op.SetProperties():
+                self._note(
+                    "calculation", "", self.workbook.calculation, change.calculation or self.workbook.calculation
+                )
+                self.workbook = replace(self.workbook, **change.model_dump(exclude={"op"}, exclude_none=True))
+            case op.SyncBegin():
+                self._begin_sync(change.sheets)
+            case op.SyncEnd():
+                self.workbook = replace(self.workbook, syncing=False, synced=True)
+            case _:
+                assert_never(change)
+
+    def _put(self, sheet: Sheet) -> None:
+        self.workbook = self.workbook.with_sheet(sheet)
+
+    def _included_sheet(self, name: str) -> Sheet:
+        sheet = self.workbook.sheet(name)
+        if sheet.excluded:
+            raise Refusal("excluded", f"The sheet {sheet.name!r} is excluded, so the hub takes none of its cells.")
+        return sheet
+
+    def _write(self, sheet: Sheet, rows: Rows) -> None:
+        written = list(rows)
+        if self._note_cells and written:
+            edits = [edit for number, row in written for edit in row_edits(number, sheet.row(number), row)]
+            self.effects.append(CellsEdited(sheet.id, edits))
+        self._put(sheet.with_rows(written))
+
+    def _find_or_add(self, name: str) -> Sheet:
+        if sheet := self.workbook.find_sheet(name):
+            return sheet
+        _check_sheet_name(name)
+        if len(self.workbook.sheets) >= op.MAX_SHEETS:
+            raise Refusal("too_large", f"A workbook can have at most {op.MAX_SHEETS:,} sheets.")
+        sheet = Sheet(self.workbook.sheets_made + 1, name)
+        self.workbook = replace(self.workbook, sheets=(*self.workbook.sheets, sheet), sheets_made=sheet.id)
+        self.effects.append(SheetAdded(sheet.id, name))
+        return sheet
+
+    def _set_sheet(self, change: op.SetSheet) -> None:
+        old = self._find_or_add(change.sheet)
+        new = replace(old, **change.model_dump(include={"visibility", "excluded", "rows_left_out"}, exclude_none=True))
+        self._note("visibility", old.name, old.visibility, new.visibility)
+        self._note("excluded", old.name, str(old.excluded).lower(), str(new.excluded).lower())
+        self._put(replace(new.without_cells(), arrays=(), merges=()) if new.excluded else new)
+        if change.position is not None:
+            sheets = [sheet for sheet in self.workbook.sheets if sheet.id != old.id]
+            sheets.insert(min(change.position, len(sheets)), self.workbook.sheets_by_id[old.id])
+            self.workbook = replace(self.workbook, sheets=tuple(sheets))
+
+    def _rename(self, sheet: Sheet, name: str) -> None:
+        _check_sheet_name(name)
+        if (self.workbook.find_sheet(name) or sheet) is not sheet:
+            raise Refusal("invalid", f"The workbook already has a sheet named {name!r}.")
+        if name != sheet.name:
+            self.effects.append(SheetRenamed(sheet.id, sheet.name, name))
+            self.workbook = rename_sheet(self.workbook, sheet, name)
+
+    def _drop(self, sheet: Sheet) -> None:
+        order = tuple(each.name for each in self.workbook.sheets)
+        self.effects.append(SheetDropped(sheet.id, sheet.name, sheet.cell_count, order))
+        self.workbook = drop_sheet(self.workbook, sheet)
+
+    def _shift(self, sheet: Sheet, shift: Shift) -> None:
+        self.workbook = shift_lines(self.workbook, sheet, shift)
+        lost = sheet.cell_count - self.workbook.sheets_by_id[sheet.id].cell_count
+        deleted = islice(sheet.cells(shift.lines), 1000 if shift.by < 0 else 0)
+        labels = islice((cell.value[:80] for _, _, cell in deleted if isinstance(cell.value, str) and cell.value), 5)
+        self.effects.append(LinesShifted(sheet.id, sheet.name, shift, lost, tuple(labels)))
+
+    def _set_names(self, entries: list[op.NameEntry]) -> None:
+        names = tuple(
+            DefinedName(e.name, Formula.parse(e.refers_to, 1, 1), self.workbook.sheet(e.sheet).id if e.sheet else None)
+            for e in entries
+        )
+        old, new = ({(n.name, n.sheet): n.refers_to for n in each} for each in (self.workbook.names, names))
+        self._note_all("name", old, new)
+        self.workbook = replace(self.workbook, names=names)
+
+    def _set_tables(self, entries: list[op.TableEntry]) -> None:
+        tables = tuple(
+            Table(e.name, self.workbook.sheet(e.sheet).id, Area.parse(e.range), e.header, e.totals) for e in entries
+        )
+        old, new = ({(t.name, t.sheet): str(t.area) for t in each} for each in (self.workbook.tables, tables))
+        self._note_all("table", old, new)
+        self.workbook = replace(self.workbook, tables=tables)
+
+    def _begin_sync(self, extents: list[op.SheetExtent]) -> None:
+        wanted = {extent.sheet.casefold(): extent for extent in extents}
+        for name in [sheet.name for sheet in self.workbook.sheets if sheet.name.casefold() not in wanted]:
+            self._drop(self.workbook.sheet(name))
+        for extent in wanted.values():
+            sheet = self._find_or_add(extent.sheet)
+            self._write(sheet, cropped_rows(sheet, Area.parse(extent.range) if extent.range else None))
+            self._rename(self.workbook.sheet(extent.sheet), extent.sheet)  # Its case may have changed.
+        self.workbook = replace(self.workbook, sheets=tuple(map(self.workbook.sheet, wanted)), syncing=True)
+
+    def _note(
+        self,
+        kind: Literal["name", "table", "visibility", "excluded", "calculation"],
+        name: str,
+        old: str | None,
+        new: str | None,
+    ) -> None:
+        if old != new:
+            self.effects.append(SettingChanged(kind, name, old, new))
+
+    def _note_all(
+        self,
+        kind: Literal["name", "table"],
+        old: Mapping[tuple[str, int | None], str],
+        new: Mapping[tuple[str, int | None], str],
+    ) -> None:
+        for key in {**old, **new} if self._note_cells else ():
+            self._note(kind, key[0], old.get(key), new.get(key))
+
+
+def _check_sheet_name(name: str) -> None:
+    if _NOT_IN_SHEET_NAMES.search(name):
+        raise Refusal("invalid", f"{name[:60]!r} is no sheet name: Excel allows none of [ ] : * ? / \\ in one.")
+
+
+def _mark_arrays(effect: Effect, *versions: Workbook) -> Effect:
+    """An array's cells have no formula of their own. It may have grown or shrunk in this edit, so both versions count."""
+    if not isinstance(effect, CellsEdited):
+        return effect
+    sheets = [sheet for version in versions if (sheet := version.sheets_by_id.get(effect.sheet))]
+    if not any(sheet.arrays for sheet in sheets):
+        return effect
+    areas = {array.area for sheet in sheets for array in sheet.arrays}
+    by_row = {row: [a for a in areas if a.top <= row <= a.bottom] for row in {edit.row for edit in effect.cells}}
+    cells = [e._replace(in_array=any(a.left <= e.column <= a.right for a in by_row[e.row])) for e in effect.cells]
+    return CellsEdited(effect.sheet, cells)

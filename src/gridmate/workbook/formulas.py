@@ -1,0 +1,194 @@
+"""Formulas, held apart from their position.
+
+`=B2*$C$1` in D2 and `=B3*$C$1` in D3 are one `Formula`: "two to the left, times C1". So a run of filled cells costs
+one object, is recognised by equality, and is dragged by asking for its text elsewhere. Only references are parsed;
+all else stays as it was written.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_letters, column_number, unquote_sheet
+
+BROKEN = "#REF!"
+
+_COLUMN = r"\$?[A-Za-z]{1,3}"
+_ROW = r"\$?[1-9][0-9]{0,6}"
+_TOKEN = re.compile(
+    rf"""
+    (?P<prefix>
+        '(?:[^']|''){{1,600}}+'!
+      | \#REF!(?=[$\w])
+      | \[[^\[\]]++\][\w.]*+(?::[\w.]++)?!
+      | (?:(?!{_COLUMN}{_ROW}:)[\w.]++:)?[\w.]++!
+    )?
+    (?:
+        (?:
+            (?P<left>{_COLUMN})(?P<top>{_ROW})(?::(?P<right>{_COLUMN})(?P<bottom>{_ROW}))?
+          | (?P<first_column>{_COLUMN}):(?P<last_column>{_COLUMN})
+          | (?P<first_row>{_ROW}):(?P<last_row>{_ROW})
+        )(?![\w.(\[!])
+      | (?(prefix)|(?!))                              # a sheet before a name or an error
+    )
+    | "[^"]*+"                                        # the rest is matched only to be passed over
+    | \[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*+\])*+\]
+    | \#(?:DIV/0|[A-Z]++)!
+    | [\w.\\]++
+    """,
+    re.VERBOSE,
+)
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'!|\[[^\[\]]*\]""")
+
+
+class Span(NamedTuple):
+    """The rows, or the columns, of a reference. A fixed end is a position; any other is an offset from the cell."""
+
+    first: int
+    first_fixed: bool
+    last: int
+    last_fixed: bool
+
+    def ends(self, origin: int) -> tuple[int, int]:
+        first, first_fixed, last, last_fixed = self
+        return first if first_fixed else first + origin, last if last_fixed else last + origin
+
+    def with_ends(self, first: int, last: int, origin: int) -> "Span":
+        first, last = first if self.first_fixed else first - origin, last if self.last_fixed else last - origin
+        return Span(first, self.first_fixed, last, self.last_fixed)
+
+
+class Reference(NamedTuple):
+    """`rows` is None for whole columns and `columns` for whole rows. With neither, a name follows the prefix."""
+
+    prefix: str
+    """As written, with its `!`. Empty for the formula's own sheet."""
+    rows: Span | None
+    columns: Span | None
+    is_range: bool
+
+    @property
+    def is_external(self) -> bool:
+        return "[" in self.prefix or "\\" in self.prefix or "/" in self.prefix
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        """The sheet that the prefix names, or both ends of `Jan:Dec!A1`. Nothing if it names none of this workbook."""
+        if self.prefix in ("", BROKEN) or self.is_external:
+            return ()
+        return tuple(unquote_sheet(self.prefix[:-1]).split(":"))
+
+    def area(self, row: int, column: int) -> Area | None:
+        """What it points at from that cell."""
+        if not (self.rows or self.columns):
+            return None
+        top, bottom = sorted(self.rows.ends(row)) if self.rows else (1, MAX_ROWS)
+        left, right = sorted(self.columns.ends(column)) if self.columns else (1, MAX_COLUMNS)
+        on_the_sheet = top >= 1 and left >= 1 and bottom <= MAX_ROWS and right <= MAX_COLUMNS
+        return Area(top, left, bottom, right) if on_the_sheet else None
+
+    def text(self, row: int, column: int) -> str:
+        prefix, rows, columns, is_range = self
+        first = last = ""
+        if columns:
+            left, right = columns.ends(column)
+            if not (0 < left <= MAX_COLUMNS and 0 < right <= MAX_COLUMNS):
+                return prefix + BROKEN
+            first, last = "$" * columns[1] + column_letters(left), "$" * columns[3] + column_letters(right)
+        if rows:
+            top, bottom = rows.ends(row)
+            if not (0 < top <= MAX_ROWS and 0 < bottom <= MAX_ROWS):
+                return prefix + BROKEN
+            first, last = f"{first}{'$' * rows[1]}{top}", f"{last}{'$' * rows[3]}{bottom}"
+        return f"{prefix}{first}:{last}" if is_range else prefix + first
+
+
+class Formula:
+    """`literals` are the pieces of text before, between and after the `references`."""
+
+    __slots__ = ("__weakref__", "_hash", "literals", "references")
+
+    def __init__(self, literals: tuple[str, ...], references: tuple[Reference, ...]) -> None:
+        self.literals = literals
+        self.references = references
+        self._hash = hash((literals, references))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and (self.literals, self.references) == (other.literals, other.references)
+
+    def __repr__(self) -> str:
+        return f"Formula({self.literals!r}, {self.references!r})"
+
+    @staticmethod
+    def parse(text: str, row: int, column: int) -> "Formula":
+        """Never fails: text whose brackets do not balance is kept whole, with no references."""
+        if text.count("(") != text.count(")") and not _is_balanced(text):
+            return _shared((text,), ())
+        literals, references, end = [], [], 0
+        for match in _TOKEN.finditer(text):
+            if match.lastindex and (reference := _read_reference(match, row, column)):
+                literals.append(text[end : match.start()])
+                references.append(reference)
+                end = match.end()
+        return _shared((*literals, text[end:]), tuple(references))
+
+    def text(self, row: int, column: int) -> str:
+        """The formula as Excel shows it in that cell."""
+        text = self.literals[0]
+        for reference, literal in zip(self.references, self.literals[1:], strict=True):
+            text += reference.text(row, column) + literal
+        return text
+
+    def rewritten(self, rewrite: Callable[[Reference], Reference | None]) -> "Formula":
+        """Replaces each reference. None makes it `#REF!`."""
+        literals, references = [self.literals[0]], []
+        for old, literal in zip(self.references, self.literals[1:], strict=True):
+            new = rewrite(old)
+            if new is None:
+                literal = BROKEN + literal.removeprefix("#")
+                new = Reference(old.prefix, None, None, False) if old.prefix else None
+            if new is None:
+                literals[-1] += literal
+            else:
+                references.append(new)
+                literals.append(literal)
+        return _shared(tuple(literals), tuple(references))
+
+
+_known: WeakValueDictionary[tuple[tuple[str, ...], tuple[Reference, ...]], Formula] = WeakValueDictionary()
+
+
+def _shared(literals: tuple[str, ...], references: tuple[Reference, ...]) -> Formula:
+    return _known.get((literals, references)) or _known.setdefault(
+        (literals, references), Formula(literals, references)
+    )
+
+
+def _is_balanced(text: str) -> bool:
+    bare = _QUOTED.sub("", text)
+    return bare.count("(") == bare.count(")")
+
+
+def _read_reference(match: re.Match[str], row: int, column: int) -> Reference | None:
+    prefix, left, top, right, bottom, first_column, last_column, first_row, last_row = match.groups()
+    is_range = bool(right or last_column or last_row)
+    left, top = left or first_column, top or first_row
+    rows = _read_span(top, bottom or last_row or top, int, row) if top else None
+    columns = _read_span(left, right or last_column or left, column_number, column) if left else None
+    if (rows and max(rows.ends(row)) > MAX_ROWS) or (columns and max(columns.ends(column)) > MAX_COLUMNS):
+        return None  # Beyond the grid, such as ZZZ1, it is a name.
+    return Reference(prefix or "", rows, columns, is_range)
+
+
+def _read_span(first: str, last: str, number: Callable[[str], int], origin: int) -> Span:
+    first_fixed, last_fixed = first[0] == "$", last[0] == "$"
+    return Span(
+        number(first[1:]) if first_fixed else number(first) - origin,
+        first_fixed,
+        number(last[1:]) if last_fixed else number(last) - origin,
+        last_fixed,
+    )

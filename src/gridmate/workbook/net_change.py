@@ -1,0 +1,137 @@
+"""The net change over a run of edits, in today's addresses."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from gridmate.workbook.effects import (
+    Author,
+    CellEdit,
+    CellsEdited,
+    Event,
+    LinesShifted,
+    SettingChanged,
+    SheetAdded,
+    SheetDropped,
+    SheetRenamed,
+    Structural,
+)
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.shifting import ShiftedSheet, follow_drop, follow_rename
+from gridmate.workbook.workbook import Workbook
+
+_LOOK_BACK = 100
+
+
+class CellChange(NamedTuple):
+    sheet: int
+    edit: CellEdit
+    """From what the cell held before the first edit, to what it holds now."""
+    author: Author
+    """Who last changed it by hand, or else whose edit recalculated it."""
+
+
+class StructureChange(NamedTuple):
+    effect: Structural
+    author: Author
+
+
+@dataclass(frozen=True)
+class NetChange:
+    cells: list[CellChange] = field(default_factory=list)
+    """By sheet, then in reading order."""
+    structure: list[StructureChange] = field(default_factory=list)
+    """In the order in which they happened, each in the addresses of its own time."""
+    complete: bool = True
+    """False if some of the edits have been pruned from the journal."""
+
+
+def net_change(events: Iterable[Event], workbook: Workbook, *, complete: bool = True) -> NetChange:
+    """`workbook` is the version that the last of the events led to."""
+    fold = _Fold()
+    for event in events:
+        for effect in event.effects:
+            if isinstance(effect, CellsEdited):
+                fold.add_cells(effect, event.author)
+            else:
+                fold.follow(effect)
+                if event.author != "load":
+                    fold.add_structure(effect, event.author)
+    cells = []
+    for sheet in (sheet for sheet in workbook.sheets if not sheet.excluded):
+        for (row, column), (first, author) in sorted(fold.cells.get(sheet.id, {}).items()):
+            now = sheet.cell(row, column)
+            if not first.old.same_as(now):
+                cells.append(CellChange(sheet.id, CellEdit(row, column, first.old, now, first.in_array), author))
+    return NetChange(cells, fold.structure, complete)
+
+
+class _Fold:
+    def __init__(self) -> None:
+        self.cells: dict[int, dict[tuple[int, int], tuple[CellEdit, Author]]] = {}
+        self.structure: list[StructureChange] = []
+        self._new_sheets: set[int] = set()
+
+    def add_cells(self, effect: CellsEdited, author: Author) -> None:
+        cells = self.cells.setdefault(effect.sheet, {})
+        for edit in effect.cells:
+            earlier = cells.get(edit[:2])
+            if earlier is None:
+                cells[edit[:2]] = edit, author
+            elif not edit.recalculated:
+                cells[edit[:2]] = earlier[0], author
+
+    def follow(self, effect: Structural) -> None:
+        """Moves the cells noted so far, and rewrites their old formulas, as the mirror did with its own."""
+        match effect:
+            case LinesShifted(shifted, name, shift):
+                self._rewrite(lambda f, sheet, at: ShiftedSheet(shift, name, sheet == shifted).follow(f, *at))
+                noted = self.cells.get(shifted, {})
+                self.cells[shifted] = {to: kept for at, kept in noted.items() if (to := shift.position(*at))}
+            case SheetRenamed(_, old, name):
+                self._rewrite(lambda formula, _sheet, _at: follow_rename(formula, old, name))
+            case SheetDropped(_, name, _, order):
+                self._rewrite(lambda formula, _sheet, _at: follow_drop(formula, name, order))
+
+    def add_structure(self, effect: Structural, author: Author) -> None:
+        """Notes the effect, merged with an earlier one that it continues or undoes."""
+        if isinstance(effect, SheetAdded):
+            self._new_sheets.add(effect.sheet)
+        if isinstance(effect, SheetDropped):
+            self.structure = [change for change in self.structure if not _same_sheet(change.effect, effect)]
+        if isinstance(effect, SheetDropped | LinesShifted) and effect.sheet in self._new_sheets:
+            return
+        for index in reversed(range(max(0, len(self.structure) - _LOOK_BACK), len(self.structure))):
+            earlier = self.structure[index].effect
+            if (merged := _merge(earlier, effect)) is not None:
+                self.structure[index : index + 1] = [StructureChange(each, author) for each in merged]
+                return
+            if isinstance(earlier, LinesShifted) and isinstance(effect, LinesShifted) and _same_sheet(earlier, effect):
+                break
+        self.structure.append(StructureChange(effect, author))
+
+    def _rewrite(self, rewrite: Callable[[Formula, int, tuple[int, int]], Formula]) -> None:
+        for sheet, cells in self.cells.items():
+            for at, (edit, author) in cells.items():
+                if edit.old.formula:
+                    old = edit.old._replace(formula=rewrite(edit.old.formula, sheet, at))
+                    cells[at] = edit._replace(old=old), author
+
+
+def _same_sheet(one: Structural, other: Structural) -> bool:
+    return not isinstance(one, SettingChanged) and not isinstance(other, SettingChanged) and one.sheet == other.sheet
+
+
+def _merge(earlier: Structural, later: Structural) -> list[Structural] | None:
+    """What the two amount to, or None if they are unrelated."""
+    match earlier, later:
+        case SettingChanged() as a, SettingChanged() as b if (a.kind, a.name) == (b.kind, b.name):
+            return [] if a.old == b.new else [replace(a, new=b.new)]
+        case SheetAdded() as a, SheetRenamed() as b if a.sheet == b.sheet:
+            return [replace(a, name=b.name)]
+        case SheetRenamed() as a, SheetRenamed() as b if a.sheet == b.sheet:
+            return [] if a.old == b.name else [replace(a, name=b.name)]
+        case LinesShifted() as a, LinesShifted() as b if a.sheet == b.sheet and a.shift[:2] == b.shift[:2]:
+            if a.shift.by > 0 and (by := a.shift.by + b.shift.by) >= 0:
+                return [replace(a, shift=a.shift._replace(by=by))] if by else []
+    return None

@@ -1,0 +1,166 @@
+"""One sheet, immutable and sparse.
+
+Rows are kept in pages. A new version copies only the pages that it touches and shares all else with the old one, so
+an edit costs what it changes, any thread may read any version, and two versions are compared by identity.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from gridmate.workbook.addresses import WHOLE_SHEET, Area
+from gridmate.workbook.changes import ArrayKind, Visibility
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.values import Value, same_value
+
+PAGE_ROWS = 256
+
+_Tuple = TypeVar("_Tuple", bound=tuple[Any, ...])
+
+
+class Cell(NamedTuple):
+    value: Value = None
+    formula: Formula | None = None
+    format: str | None = None
+    """The number format; None is General."""
+
+    def same_as(self, other: "Cell") -> bool:
+        return self == other and same_value(self.value, other.value)
+
+
+EMPTY = Cell()
+
+
+class Row(NamedTuple):
+    """A row's non-empty cells, left to right, as four tuples of one length."""
+
+    columns: tuple[int, ...] = ()
+    values: tuple[Value, ...] = ()
+    formulas: tuple[Formula | None, ...] = ()
+    formats: tuple[str | None, ...] = ()
+
+    def cell(self, column: int) -> Cell:
+        index = bisect_left(self.columns, column)
+        if index == len(self.columns) or self.columns[index] != column:
+            return EMPTY
+        return Cell(self.values[index], self.formulas[index], self.formats[index])
+
+    def cells(self) -> Iterator[tuple[int, Cell]]:
+        return zip(self.columns, map(Cell, self.values, self.formulas, self.formats), strict=True)
+
+    def between(self, left: int, right: int) -> "Row":
+        part = slice(bisect_left(self.columns, left), bisect_right(self.columns, right))
+        return Row(self.columns[part], self.values[part], self.formulas[part], self.formats[part])
+
+    def spliced(self, left: int, right: int, middle: "Row") -> "Row":
+        """With `middle` in place of the cells from `left` to `right`."""
+        start, stop = bisect_left(self.columns, left), bisect_right(self.columns, right)
+        if start == 0 and stop == len(self.columns):
+            return middle
+        return Row(
+            self.columns[:start] + middle.columns + self.columns[stop:],
+            self.values[:start] + middle.values + self.values[stop:],
+            self.formulas[:start] + middle.formulas + self.formulas[stop:],
+            self.formats[:start] + middle.formats + self.formats[stop:],
+        )
+
+
+EMPTY_ROW = Row()
+
+
+class RowShapes:
+    """Makes rows that differ only in their values share their other three tuples."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Any, Any] = {}
+
+    def share(self, row: Row) -> Row:
+        return Row(self._shared(row.columns), row.values, self._shared(row.formulas), self._shared(row.formats))
+
+    def _shared(self, items: _Tuple) -> _Tuple:
+        shared: _Tuple = self._seen.setdefault(items, items)
+        return shared
+
+
+class Array(NamedTuple):
+    area: Area
+    kind: ArrayKind
+
+
+@dataclass(frozen=True)
+class Sheet:
+    id: int
+    """Stays the same through renames and moves."""
+    name: str
+    visibility: Visibility = "visible"
+    excluded: bool = False
+    rows_left_out: int = 0
+    arrays: tuple[Array, ...] = ()
+    merges: tuple[Area, ...] = ()
+    pages: Mapping[int, Mapping[int, Row]] = field(default_factory=dict, repr=False)
+    """Rows by number, under their number divided by `PAGE_ROWS`. Neither level is in order, and no page is empty."""
+    cell_count: int = 0
+
+    def row(self, number: int) -> Row:
+        page = self.pages.get(number // PAGE_ROWS)
+        return page.get(number, EMPTY_ROW) if page else EMPTY_ROW
+
+    def cell(self, row: int, column: int) -> Cell:
+        return self.row(row).cell(column)
+
+    def rows(self, top: int = WHOLE_SHEET.top, bottom: int = WHOLE_SHEET.bottom) -> Iterator[tuple[int, Row]]:
+        """The rows that have cells, in order."""
+        wanted = range(top // PAGE_ROWS, bottom // PAGE_ROWS + 1)
+        for index in wanted if len(wanted) <= len(self.pages) else sorted(i for i in self.pages if i in wanted):
+            page = self.pages.get(index, {})
+            first, last = max(top, index * PAGE_ROWS), min(bottom, (index + 1) * PAGE_ROWS - 1)
+            for number in range(first, last + 1) if last - first < 4 * len(page) else sorted(page):
+                if first <= number <= last and number in page:
+                    yield number, page[number]
+
+    def cells(self, area: Area = WHOLE_SHEET) -> Iterator[tuple[int, int, Cell]]:
+        """The non-empty cells, in reading order, each with its row and column."""
+        for number, row in self.rows(area.top, area.bottom):
+            for column, cell in row.between(area.left, area.right).cells():
+                yield number, column, cell
+
+    @cached_property
+    def extent(self) -> Area | None:
+        """The smallest area that holds every cell. Finding it visits every row."""
+        if not self.pages:
+            return None
+        columns = [row.columns for page in self.pages.values() for row in page.values()]
+        top, bottom = min(self.pages[min(self.pages)]), max(self.pages[max(self.pages)])
+        return Area(top, min(held[0] for held in columns), bottom, max(held[-1] for held in columns))
+
+    def rows_changed_since(self, earlier: "Sheet") -> list[int]:
+        """The numbers of the rows that may differ from an earlier version's, in order."""
+        changed: list[int] = []
+        for index in self.pages.keys() | earlier.pages.keys():
+            new, old = self.pages.get(index, {}), earlier.pages.get(index, {})
+            if new is not old:
+                changed += (number for number in new.keys() | old.keys() if new.get(number) is not old.get(number))
+        return sorted(changed)
+
+    def with_rows(self, rows: Iterable[tuple[int, Row]]) -> "Sheet":
+        """With these rows in place of the old ones of their numbers. An empty row removes one."""
+        copies: dict[int, dict[int, Row]] = {}
+        count = self.cell_count
+        for number, row in rows:
+            index = number // PAGE_ROWS
+            if index not in copies:
+                copies[index] = dict(self.pages.get(index, {}))
+            count += len(row.columns) - len(copies[index].pop(number, EMPTY_ROW).columns)
+            if row.columns:
+                copies[index][number] = row
+        if not copies:
+            return self
+        pages = {**self.pages, **copies}
+        for index in (index for index, page in copies.items() if not page):
+            del pages[index]
+        return replace(self, pages=pages, cell_count=count)
+
+    def without_cells(self) -> "Sheet":
+        return replace(self, pages={}, cell_count=0)

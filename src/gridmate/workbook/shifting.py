@@ -1,0 +1,141 @@
+"""How positions and references follow inserted and deleted rows and columns, and renamed and dropped sheets."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, quote_sheet
+from gridmate.workbook.formulas import BROKEN, Formula, Reference, Span
+
+_OWN_LINE = Span(0, False, 0, False)
+
+
+class Shift(NamedTuple):
+    """`by` rows or columns were inserted at `at`; or deleted from there, if it is negative."""
+
+    axis: Literal["rows", "columns"]
+    at: int
+    by: int
+
+    @classmethod
+    def of(cls, area: Area, *, inserted: bool) -> "Shift":
+        sign = 1 if inserted else -1
+        if area.width == MAX_COLUMNS:
+            return cls("rows", area.top, sign * area.height)
+        return cls("columns", area.left, sign * area.width)
+
+    @property
+    def lines(self) -> Area:
+        """The rows or columns that came or went."""
+        last = self.at + abs(self.by) - 1
+        return Area(self.at, 1, last, MAX_COLUMNS) if self.axis == "rows" else Area(1, self.at, MAX_ROWS, last)
+
+    @property
+    def edge(self) -> int:
+        return MAX_ROWS if self.axis == "rows" else MAX_COLUMNS
+
+    def line(self, index: int) -> int | None:
+        """Where a row or column goes; None if it is gone."""
+        if index < self.at:
+            return index
+        return index + self.by if self.at <= index + self.by <= self.edge else None
+
+    def span(self, first: int, last: int) -> tuple[int, int] | None:
+        """Where a run of rows or columns goes. It grows and shrinks, but a run to the sheet's edge stays there."""
+        if first > last:
+            ends = self.span(last, first)
+            return ends and (ends[1], ends[0])
+        if (first, last) == (1, self.edge):
+            return first, last
+        new_first = first if first < self.at else max(first + self.by, self.at)
+        new_last = last if last < self.at else min(max(last + self.by, self.at - 1), self.edge)
+        if new_first > new_last:
+            return None
+        return new_first, self.edge if first < last == self.edge else new_last
+
+    def position(self, row: int, column: int) -> tuple[int, int] | None:
+        if self.axis == "rows":
+            return (moved, column) if (moved := self.line(row)) else None
+        return (row, moved) if (moved := self.line(column)) else None
+
+    def area(self, area: Area) -> Area | None:
+        if self.axis == "rows":
+            ends = self.span(area.top, area.bottom)
+            return ends and Area(ends[0], area.left, ends[1], area.right)
+        ends = self.span(area.left, area.right)
+        return ends and Area(area.top, ends[0], area.bottom, ends[1])
+
+
+class ShiftedSheet(NamedTuple):
+    """A shift of `sheet`, as formulas see it. Those on that sheet are `at_home`."""
+
+    shift: Shift
+    sheet: str
+    at_home: bool
+
+    def can_change(self, formula: Formula) -> bool:
+        """Tells quickly which formulas are the same wherever they stand, such as `=F2*G2` when rows move."""
+        for reference in formula.references:
+            if span := self._span(reference):
+                if self._points_at_sheet(reference):
+                    if not (self.at_home and span == _OWN_LINE):
+                        return True
+                elif self.at_home and not (span.first_fixed and span.last_fixed):
+                    return True
+        return False
+
+    def follow(self, formula: Formula, row: int, column: int) -> Formula:
+        """The formula that stood in that cell, for the place to which the cell has moved."""
+        origin = row if self.shift.axis == "rows" else column
+        new_origin = (self.shift.line(origin) or origin) if self.at_home else origin
+
+        def move(reference: Reference) -> Reference | None:
+            if not (span := self._span(reference)):
+                return reference
+            ends = self.shift.span(*span.ends(origin)) if self._points_at_sheet(reference) else span.ends(origin)
+            if ends is None:
+                return None
+            moved = span.with_ends(*ends, new_origin)
+            return reference._replace(rows=moved) if self.shift.axis == "rows" else reference._replace(columns=moved)
+
+        return formula.rewritten(move)
+
+    def _span(self, reference: Reference) -> Span | None:
+        return reference.rows if self.shift.axis == "rows" else reference.columns
+
+    def _points_at_sheet(self, reference: Reference) -> bool:
+        return _folded(reference.sheets) == [self.sheet.casefold()] if reference.prefix else self.at_home
+
+
+def follow_rename(formula: Formula, old: str, new: str) -> Formula:
+    def rename(reference: Reference) -> Reference:
+        if old.casefold() not in _folded(reference.sheets):
+            return reference
+        return _on_sheets(reference, [new if name.casefold() == old.casefold() else name for name in reference.sheets])
+
+    return formula.rewritten(rename)
+
+
+def follow_drop(formula: Formula, dropped: str, order: Sequence[str]) -> Formula:
+    """`order` is the sheets before the drop: an end of `Jan:Dec!A1` that is dropped moves inwards."""
+
+    def drop(reference: Reference) -> Reference:
+        ends, places = _folded(reference.sheets), _folded(order)
+        if dropped.casefold() not in ends:
+            return reference
+        if len(set(ends)) != 2 or not set(ends) <= set(places):
+            return reference._replace(prefix=BROKEN)
+        first, last = sorted(map(places.index, set(ends)))
+        left = [name for name in order[first : last + 1] if name.casefold() != dropped.casefold()]
+        return _on_sheets(reference, [left[0], left[-1]] if len(left) > 1 else left)
+
+    return formula.rewritten(drop)
+
+
+def _folded(names: Sequence[str]) -> list[str]:
+    return [name.casefold() for name in names]
+
+
+def _on_sheets(reference: Reference, names: Sequence[str]) -> Reference:
+    joined = ":".join(names)
+    plain = all(quote_sheet(name) == name for name in names)
+    return reference._replace(prefix=f"{joined if plain else quote_sheet(joined)}!")

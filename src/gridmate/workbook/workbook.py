@@ -1,0 +1,71 @@
+"""One version of a workbook, immutable."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from gridmate.errors import Refusal
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.changes import Calculation
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.sheet import Sheet
+
+
+class DefinedName(NamedTuple):
+    name: str
+    formula: Formula
+    """As if it stood in A1."""
+    sheet: int | None
+    """The id of the sheet that it is local to."""
+
+    @property
+    def refers_to(self) -> str:
+        return self.formula.text(1, 1)
+
+
+class Table(NamedTuple):
+    name: str
+    sheet: int
+    area: Area
+    header: bool
+    totals: bool
+
+
+@dataclass(frozen=True)
+class Workbook:
+    sheets: tuple[Sheet, ...] = ()
+    names: tuple[DefinedName, ...] = ()
+    tables: tuple[Table, ...] = ()
+    calculation: Calculation = "automatic"
+    iterative: bool = False
+    date1904: bool = False
+    syncing: bool = False
+    """A sync has begun and not ended, so cells may be missing or out of date."""
+    synced: bool = False
+    """Some sync has ended."""
+    sheets_made: int = 0
+    """The last sheet id given out."""
+
+    @property
+    def cell_count(self) -> int:
+        return sum(sheet.cell_count for sheet in self.sheets)
+
+    def find_sheet(self, name: str) -> Sheet | None:
+        return self._by_name.get(name.casefold())
+
+    def sheet(self, name: str) -> Sheet:
+        if sheet := self.find_sheet(name):
+            return sheet
+        raise Refusal("unknown_sheet", f"The workbook has no sheet named {name[:60]!r}.")
+
+    @cached_property
+    def sheets_by_id(self) -> dict[int, Sheet]:
+        return {sheet.id: sheet for sheet in self.sheets}
+
+    def with_sheet(self, sheet: Sheet) -> "Workbook":
+        """With this sheet in place of the one of its id."""
+        return replace(self, sheets=tuple(sheet if old.id == sheet.id else old for old in self.sheets))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Sheet]:
+        return {sheet.name.casefold(): sheet for sheet in self.sheets}
