@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import Literal, NamedTuple, assert_never
+from typing import NamedTuple, TypeVar, assert_never
 
 from gridmate.errors import Refusal
 from gridmate.workbook import changes as op
@@ -18,6 +18,7 @@ from gridmate.workbook.effects import (
     Effect,
     LinesShifted,
     SettingChanged,
+    SettingKind,
     SheetAdded,
     SheetDropped,
     SheetRenamed,
@@ -30,6 +31,7 @@ from gridmate.workbook.workbook import DefinedName, Table, Workbook
 from gridmate.workbook.writing import Rows, cleared_rows, cropped_rows, row_edits, written_rows
 
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\\x00-\x1f]")
+_Key = TypeVar("_Key", bound=tuple[str, int | None])
 
 
 class Applied(NamedTuple):
@@ -177,22 +179,11 @@ class _Draft:
             self._rename(self.workbook.sheet(extent.sheet), extent.sheet)  # Its case may have changed.
         self.workbook = replace(self.workbook, sheets=tuple(map(self.workbook.sheet, wanted)), syncing=True)
 
-    def _note(
-        self,
-        kind: Literal["name", "table", "visibility", "excluded", "calculation"],
-        name: str,
-        old: str | None,
-        new: str | None,
-    ) -> None:
+    def _note(self, kind: SettingKind, name: str, old: str | None, new: str | None) -> None:
         if old != new:
             self.effects.append(SettingChanged(kind, name, old, new))
 
-    def _note_all(
-        self,
-        kind: Literal["name", "table"],
-        old: Mapping[tuple[str, int | None], str],
-        new: Mapping[tuple[str, int | None], str],
-    ) -> None:
+    def _note_all(self, kind: SettingKind, old: Mapping[_Key, str], new: Mapping[_Key, str]) -> None:
         for key in {**old, **new} if self._note_cells else ():
             self._note(kind, key[0], old.get(key), new.get(key))
 

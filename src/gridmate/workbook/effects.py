@@ -11,6 +11,7 @@ from gridmate.workbook.shifting import Shift
 
 Author = Source | Literal["away"]
 """An edit's source, or `away` for what a later sync found."""
+SettingKind = Literal["name", "table", "visibility", "excluded", "calculation"]
 
 
 class CellEdit(NamedTuple):
@@ -69,7 +70,7 @@ class SheetDropped:
 class SettingChanged:
     """`name` is the defined name's, the table's or the sheet's. None stands for what did not, or does not, exist."""
 
-    kind: Literal["name", "table", "visibility", "excluded", "calculation"]
+    kind: SettingKind
     name: str
     old: str | None
     new: str | None

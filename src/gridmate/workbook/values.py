@@ -24,4 +24,4 @@ def same_value(one: Value, other: Value) -> bool:
 
 
 def value_from_json(stored: Any) -> Value:
-    return CellError(stored["error"]) if type(stored) is dict else stored  # type: ignore[no-any-return]
+    return CellError(stored["error"]) if type(stored) is dict else stored
