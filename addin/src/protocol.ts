@@ -2,6 +2,10 @@
 
 export const PROTOCOL = 1;
 
+export type ClientFrame = Hello | Edit | Chat | Open | Cancel;
+export type ServerFrame = Welcome | Ack | Error | Message | Delta | StepUpdate | History | SessionUpdate | Changed;
+export type Change = Edit["changes"][number];
+
 /** Why the hub closed a socket. */
 export const Close = {
   FAULT: 4400,
