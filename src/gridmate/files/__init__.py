@@ -1,0 +1,1 @@
+"""Readers that turn workbook files into changes."""

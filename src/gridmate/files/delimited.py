@@ -1,0 +1,166 @@
+"""Reads a CSV or TSV as one sheet, with each field in the cell where Excel would put it.
+
+A first pass learns how the file writes numbers and dates, and a second converts. A field that could still mean two
+things stays text, and the user is told.
+"""
+
+import csv
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from pathlib import PurePath
+from typing import BinaryIO
+
+from gridmate.errors import Refusal
+from gridmate.files.dialects import SAMPLE_BYTES, check_is_text, declared_separator, find_encoding, likeliest_separator
+from gridmate.files.package import MIB
+from gridmate.files.spellings import Convention, Reading, Readings, readings
+from gridmate.files.tiles import FileCell, Tiler
+from gridmate.files.xlsx_book import NOT_IN_SHEET_NAMES
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, cell_name
+from gridmate.workbook.changes import Change, SetSheet
+from gridmate.workbook.values import MAX_TEXT_CHARS
+
+MAX_LINE_CHARS = 16 * MIB
+
+Row = tuple[int, list[tuple[int, str]]]
+"""A row's number, and its fields that are not empty with their columns."""
+
+_END = "\udc00"  # No decoded text holds a lone surrogate.
+_NO_SEPARATOR = "\x1f"
+_QUOTED_AS_TEXT = re.compile(r'="([^"]+)"')
+_DOUBTS: dict[Convention, str] = {
+    "decimal point": "could have a decimal mark or a thousands mark. Save the file without thousands marks",
+    "day first": "could have the day or the month first. Write dates as 2024-01-31",
+}
+
+
+def read_delimited(
+    file: BinaryIO, name: str, tiler: Tiler, progress: Callable[[float], None], warn: Callable[[str], None]
+) -> Iterator[Change]:
+    text = _Text(file, find_encoding(file, warn))
+    fields = _Fields(text.separator)
+    fields.learn(text.rows(lambda share: progress(share / 2)), tiler)
+    sheet = _sheet_name(name)
+    yield SetSheet(sheet=sheet, position=0, visibility="visible")
+    yield from tiler.tiles(sheet, map(fields.cells, text.rows(lambda share: progress(0.5 + share / 2))))
+    for warning in fields.warnings.values():
+        warn(warning)
+
+
+def _sheet_name(file_name: str) -> str:
+    return NOT_IN_SHEET_NAMES.sub("_", PurePath(file_name).stem)[:31].strip("' ") or "Sheet1"
+
+
+class _Text:
+    def __init__(self, file: BinaryIO, encoding: str) -> None:
+        self._file = file
+        self._encoding = encoding
+        self._size = file.seek(0, 2)
+        file.seek(0)
+        sample = file.read(SAMPLE_BYTES).decode(encoding, "replace").lstrip("\ufeff")
+        check_is_text(sample)
+        self._declared = declared_separator(sample)
+        self.separator = self._declared or likeliest_separator(sample) or _NO_SEPARATOR
+
+    def rows(self, progress: Callable[[float], None]) -> Iterator[Row]:
+        reader = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=self.separator != " ")
+        number = 0
+        try:
+            for number, row in enumerate(reader, 1):
+                if row and row[-1].endswith(_END):
+                    if row != [_END]:
+                        raise Refusal("unreadable", f"A quotation mark in row {number:,} is never closed.")
+                    return
+                fields = [(column, field) for column, field in enumerate(map(str.strip, row), 1) if field]
+                if fields and (number > MAX_ROWS or fields[-1][0] > MAX_COLUMNS):
+                    limit = f"{MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns"
+                    raise Refusal("too_large", f"Row {number:,} does not fit on a sheet, which has {limit}.")
+                if number % 2_000 == 0:
+                    progress(self._file.tell() / self._size)
+                yield number, fields
+        except csv.Error:
+            cause = "a field far longer than a cell can hold, or a quotation mark that is never closed"
+            raise Refusal("unreadable", f"Row {number + 1:,} has {cause}.") from None
+
+    def _lines(self) -> Iterator[str]:
+        self._file.seek(0)
+        stream = io.TextIOWrapper(self._file, self._encoding, errors="replace")
+        try:
+            if self._declared:
+                stream.readline()
+            while line := stream.readline(MAX_LINE_CHARS):
+                if len(line) == MAX_LINE_CHARS:
+                    raise Refusal("too_large", f"A line has over {MAX_LINE_CHARS:,} characters, which is the limit.")
+                yield line.lstrip("\ufeff").rstrip("\x1a")
+            yield _END
+        finally:
+            # Otherwise the wrapper would close the file, which the next pass needs.
+            if not self._file.closed:
+                stream.detach()
+
+
+class _Fields:
+    def __init__(self, separator: str) -> None:
+        self.warnings: dict[str, str] = {}
+        self._readings = lru_cache(50_000)(readings)
+        self._votes_in_column: defaultdict[int, Counter[Convention | None]] = defaultdict(Counter)
+        self._votes_in_file: Counter[Convention | None] = Counter()
+        self._code_lengths: set[tuple[int, int]] = set()
+        self._separator = separator
+
+    def learn(self, rows: Iterable[Row], tiler: Tiler) -> None:
+        count = 0
+        for _, fields in rows:
+            count += len(fields)
+            tiler.check_cells(count)
+            for column, field in fields:
+                if _is_digits(field):
+                    if field[0] == "0" and len(field) > 1:
+                        self._code_lengths.add((column, len(field)))
+                elif len(found := self._readings(field)) == 1:
+                    self._votes_in_column[column][next(iter(found))] += 1
+        if not count:
+            raise Refusal("unreadable", "The file is empty.")
+        for votes in self._votes_in_column.values():
+            self._votes_in_file.update(votes)
+
+    def cells(self, row: Row) -> list[FileCell]:
+        number, fields = row
+        cells: list[FileCell] = []
+        for column, field in fields:
+            value, number_format = self._read(field, number, column)
+            cells.append((number, column, value, None, number_format))
+        return cells
+
+    def _read(self, field: str, row: int, column: int) -> Reading:
+        if _is_digits(field):
+            # 10001 is a code, not an amount, in a column that also has 02134.
+            return Reading(field if (column, len(field)) in self._code_lengths else int(field))
+        if len(field) > MAX_TEXT_CHARS:
+            self.warnings.setdefault("long", f"{cell_name(row, column)} was cut at {MAX_TEXT_CHARS:,} characters.")
+            return Reading(field[:MAX_TEXT_CHARS])
+        if not (found := self._readings(field)):
+            quoted = _QUOTED_AS_TEXT.fullmatch(field)
+            return Reading(quoted[1] if quoted else field)
+        if len(found) == 1:
+            return next(iter(found.values()))
+        if convention := self._convention(found, column):
+            return found[convention]
+        kind: Convention = "decimal point" if "decimal point" in found else "day first"
+        doubt = f"{cell_name(row, column)} and others like it were kept as text: {field!r} {_DOUBTS[kind]}."
+        self.warnings.setdefault(kind, doubt)
+        return Reading(field)
+
+    def _convention(self, found: Readings, column: int) -> Convention | None:
+        """The one that the column's other fields follow, or else the file's. Where they follow both, neither."""
+        for votes in (self._votes_in_column[column], self._votes_in_file):
+            if followed := [convention for convention in found if votes[convention]]:
+                return followed[0] if len(followed) == 1 else None
+        return "decimal point" if "decimal point" in found and self._separator == "," else None
+
+
+def _is_digits(field: str) -> bool:
+    return len(field) < 16 and field.isdigit() and field.isascii()

@@ -1,0 +1,59 @@
+"""Number formats that files name by id, and Excel's serial dates."""
+
+from datetime import datetime
+
+_MAX_FORMAT_CHARS = 512
+
+BUILT_IN = {
+    1: "0",
+    2: "0.00",
+    3: "#,##0",
+    4: "#,##0.00",
+    5: "$#,##0_);($#,##0)",
+    6: "$#,##0_);[Red]($#,##0)",
+    7: "$#,##0.00_);($#,##0.00)",
+    8: "$#,##0.00_);[Red]($#,##0.00)",
+    9: "0%",
+    10: "0.00%",
+    11: "0.00E+00",
+    12: "# ?/?",
+    13: "# ??/??",
+    14: "m/d/yyyy",
+    15: "d-mmm-yy",
+    16: "d-mmm",
+    17: "mmm-yy",
+    18: "h:mm AM/PM",
+    19: "h:mm:ss AM/PM",
+    20: "h:mm",
+    21: "h:mm:ss",
+    22: "m/d/yyyy h:mm",
+    37: "#,##0_);(#,##0)",
+    38: "#,##0_);[Red](#,##0)",
+    39: "#,##0.00_);(#,##0.00)",
+    40: "#,##0.00_);[Red](#,##0.00)",
+    41: '_(* #,##0_);_(* (#,##0);_(* "-"_);_(@_)',
+    42: '_($* #,##0_);_($* (#,##0);_($* "-"_);_(@_)',
+    43: '_(* #,##0.00_);_(* (#,##0.00);_(* "-"??_);_(@_)',
+    44: '_($* #,##0.00_);_($* (#,##0.00);_($* "-"??_);_(@_)',
+    45: "mm:ss",
+    46: "[h]:mm:ss",
+    47: "mm:ss.0",
+    48: "##0.0E+0",
+    49: "@",
+    # East Asian editions spell these dates and times each in their own way.
+    **dict.fromkeys((*range(27, 32), 36, *range(50, 59)), "yyyy/m/d"),
+    **dict.fromkeys(range(32, 36), "h:mm:ss"),
+}
+
+
+def format_code(format_id: int, custom: dict[int, str]) -> str | None:
+    """None is General."""
+    code = custom.get(format_id) or BUILT_IN.get(format_id)
+    return code if code and code.lower() != "general" and len(code) <= _MAX_FORMAT_CHARS else None
+
+
+def serial_date(moment: datetime, date1904: bool = False) -> int | float:
+    # Excel counts a 29 February 1900, so its later dates are a day further from its start.
+    start = datetime(1904, 1, 1) if date1904 else datetime(1899, 12, 30 if moment >= datetime(1900, 3, 1) else 31)
+    since = moment - start
+    return since.total_seconds() / 86_400 if since.seconds or since.microseconds else since.days

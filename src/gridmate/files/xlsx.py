@@ -1,0 +1,92 @@
+"""Reads an .xlsx or .xlsm in one pass, with the values that Excel saved."""
+
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, TypeVar
+
+from pydantic_core import to_json
+
+from gridmate.errors import Refusal
+from gridmate.files.package import Package, reading
+from gridmate.files.tiles import Tiler
+from gridmate.files.xlsx_book import Book
+from gridmate.files.xlsx_cells import SHEET_LISTS, SavedResults, SheetReader, text_of
+from gridmate.workbook.changes import Change, SetArrays, SetMerges, SetNames, SetSheet, SetTables
+
+MAX_LIST_BYTES = 800_000
+"""Of JSON, for the names, the tables, or one sheet's merges or arrays. Each travels as one change."""
+
+Entry = TypeVar("Entry")
+
+
+def read_xlsx(
+    file: BinaryIO, tiler: Tiler, progress: Callable[[float], None], warn: Callable[[str], None]
+) -> Iterator[Change]:
+    with reading("its list of sheets, names and styles"):
+        book = Book(Package(file))
+        formats = book.number_formats()
+        outline = _outline(book, warn)
+    yield from outline
+    strings_part = book.part_of_kind("sharedStrings")
+    on_read = _meter(
+        sum(map(book.package.size, [strings_part or "", *(sheet.part for sheet in book.sheets)])), progress
+    )
+    items = book.package.elements(strings_part, on_read=on_read) if strings_part else ()
+    strings = [text_of(item) for _, item in items if item.tag == "si"]
+    results = SavedResults()
+    for sheet in book.sheets:
+        with reading(f"sheet {sheet.name!r}"):
+            reader = SheetReader(book, sheet.name, strings, formats, results)
+            yield from tiler.tiles(sheet.name, reader.rows(book.package.elements(sheet.part, SHEET_LISTS, on_read)))
+            if reader.arrays:
+                arrays = _fitting(reader.arrays, f"array ranges on sheet {sheet.name!r}", warn)
+                yield SetArrays(sheet=sheet.name, arrays=arrays)
+            if reader.merges:
+                merges = _fitting(reader.merges, f"merged ranges on sheet {sheet.name!r}", warn)
+                yield SetMerges(sheet=sheet.name, ranges=merges)
+    _check_results(results, book, warn)
+
+
+def _outline(book: Book, warn: Callable[[str], None]) -> list[Change]:
+    changes: list[Change] = [
+        SetSheet(sheet=sheet.name, position=position, visibility=sheet.visibility)
+        for position, sheet in enumerate(book.sheets)
+    ]
+    changes.append(book.properties())
+    # Old models gather dead names by the thousand, and those should be the first to go.
+    if names := sorted(book.names(), key=lambda name: "#REF!" in name.refers_to or "[" in name.refers_to):
+        changes.append(SetNames(names=_fitting(names, "defined names", warn)))
+    if tables := list(book.tables()):
+        changes.append(SetTables(tables=_fitting(tables, "tables", warn)))
+    return changes
+
+
+def _fitting(entries: list[Entry], what: str, warn: Callable[[str], None]) -> list[Entry]:
+    size = 0
+    for count, entry in enumerate(entries):
+        size += len(to_json(entry)) + 1
+        if size > MAX_LIST_BYTES:
+            warn(f"Only {count:,} of the {len(entries):,} {what} were read.")
+            return entries[:count]
+    return entries
+
+
+def _meter(total_bytes: int, progress: Callable[[float], None]) -> Callable[[int], None]:
+    done = 0
+
+    def on_read(count: int) -> None:
+        nonlocal done
+        done += count
+        progress(min(done / total_bytes, 1.0))
+
+    return on_read
+
+
+def _check_results(results: SavedResults, book: Book, warn: Callable[[str], None]) -> None:
+    # Libraries that cannot calculate write no result, or write 0 everywhere and ask Excel to calculate on opening.
+    placeholders = book.asks_to_be_calculated and 0 < results.formulas == results.zeros + results.missing
+    remedy = "Open it in Excel and save it again."
+    if placeholders or results.missing * 2 > results.formulas:
+        raise Refusal("unreadable", f"The workbook was saved without calculated values. {remedy}")
+    if results.missing:
+        count = f"{results.missing:,} of the workbook's {results.formulas:,} formulas"
+        warn(f"No value was saved for {count}, starting at {results.first_missing}. {remedy}")

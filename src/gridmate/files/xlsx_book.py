@@ -1,0 +1,161 @@
+"""What an .xlsx says about the workbook as a whole: its sheets, names, tables and settings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from gridmate.errors import Refusal
+from gridmate.files.number_formats import format_code
+from gridmate.files.package import Package, damaged, is_on
+from gridmate.files.stored_formulas import shown_formula
+from gridmate.workbook.changes import (
+    MAX_FORMULA_CHARS,
+    MAX_SHEETS,
+    Calculation,
+    NameEntry,
+    SetProperties,
+    TableEntry,
+    Visibility,
+)
+
+STYLE_LISTS = {"numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles", "dxfs"}
+NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff]")
+
+_VISIBILITY: dict[str | None, Visibility] = {"hidden": "hidden", "veryHidden": "very_hidden"}
+_CALCULATION: dict[str | None, Calculation] = {"manual": "manual", "autoNoTable": "automatic_except_tables"}
+_ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")
+_OTHER_PACKAGES = {
+    "xl/workbook.bin": "a binary workbook (.xlsb)",
+    "content.xml": "an OpenDocument file (.ods)",
+    "index/document.iwa": "an Apple Numbers file",
+    "word/document.xml": "a Word document",
+    "ppt/presentation.xml": "a PowerPoint presentation",
+}
+
+
+@dataclass(frozen=True)
+class SheetPart:
+    name: str
+    part: str
+    visibility: Visibility
+
+
+def unescaped(text: str) -> str:
+    """Undoes `_x000D_`, which is how files hold the characters that XML cannot."""
+    if "_x" not in text:
+        return text
+    return _ESCAPES.sub(lambda run: bytes.fromhex(re.sub("[_x]", "", run[0])).decode("utf-16-be", "replace"), text)
+
+
+def unsupported(kind: str) -> Refusal:
+    return Refusal("unreadable", f"This is {kind}, which Gridmate cannot read. Save it as .xlsx or CSV.")
+
+
+class Book:
+    def __init__(self, package: Package) -> None:
+        self.package = package
+        part = _workbook_part(package)
+        self._links = package.links(part)
+        self._entries: dict[str, list[Element]] = {}
+        for _, element in package.elements(part, {"sheets", "definedNames", "externalReferences"}):
+            self._entries.setdefault(element.tag, []).append(element)
+        self.sheets = self._worksheets()
+        self.linked_books = [self._linked_path(entry) for entry in self._entries.get("externalReference", [])]
+        self.date1904 = is_on(self._setting("workbookPr", "date1904"))
+        self.asks_to_be_calculated = is_on(self._setting("calcPr", "fullCalcOnLoad"))
+        self.active_tab = int(self._setting("bookViews", "activeTab", of_child=True) or 0)
+
+    def part_of_kind(self, kind: str) -> str | None:
+        parts = (link.target for link in self._links.values() if link.kind == kind)
+        return next((part for part in parts if part in self.package), None)
+
+    def properties(self) -> SetProperties:
+        return SetProperties(
+            calculation=_CALCULATION.get(self._setting("calcPr", "calcMode"), "automatic"),
+            iterative=is_on(self._setting("calcPr", "iterate")),
+            date1904=self.date1904,
+        )
+
+    def names(self) -> Iterator[NameEntry]:
+        """Leaves out Excel's own names, and hidden ones that point at no cell here, which are add-ins' notes."""
+        tabs = {str(index): unescaped(tab.attrib["name"]) for index, tab in enumerate(self._entries["sheet"])}
+        worksheets = {None, *(sheet.name for sheet in self.sheets)}
+        for entry in self._entries.get("definedName", []):
+            name, stored = unescaped(entry.get("name", "")), unescaped(entry.text or "")
+            sheet = tabs.get(entry.attrib["localSheetId"], "") if "localSheetId" in entry.attrib else None
+            points_here = "!" in stored and "#REF!" not in stored and "[" not in stored
+            wanted = not name.startswith("_xl") and (points_here or not is_on(entry.get("hidden")))
+            if name and stored and wanted and sheet in worksheets:
+                refers_to = shown_formula(stored, self.linked_books)[:MAX_FORMULA_CHARS]
+                yield NameEntry(name=name, refers_to=refers_to, sheet=sheet)
+
+    def tables(self) -> Iterator[TableEntry]:
+        for sheet in self.sheets:
+            for link in self.package.links(sheet.part).values():
+                if link.kind == "table" and link.target in self.package:
+                    *_, (_, table) = self.package.elements(link.target)
+                    yield TableEntry(
+                        name=unescaped(table.get("displayName") or table.attrib["name"]),
+                        sheet=sheet.name,
+                        range=table.attrib["ref"],
+                        header=table.get("headerRowCount") != "0",
+                        totals=table.get("totalsRowCount", "0") != "0",
+                    )
+
+    def number_formats(self) -> dict[str | None, str | None]:
+        """By the style number that a cell gives."""
+        custom: dict[int, str] = {}
+        format_ids: list[int] = []
+        if part := self.part_of_kind("styles"):
+            for parent, entry in self.package.elements(part, STYLE_LISTS):
+                if parent == "numFmts":
+                    custom[int(entry.attrib["numFmtId"])] = entry.get("formatCode", "")
+                elif parent == "cellXfs":
+                    format_ids.append(int(entry.get("numFmtId", 0)))
+        codes: dict[str | None, str | None] = {str(at): format_code(id_, custom) for at, id_ in enumerate(format_ids)}
+        return codes | {None: codes.get("0")}
+
+    def _setting(self, tag: str, attribute: str, of_child: bool = False) -> str | None:
+        elements = self._entries.get(tag, [])
+        if of_child:
+            elements = [child for element in elements for child in element]
+        return elements[0].get(attribute) if elements else None
+
+    def _worksheets(self) -> list[SheetPart]:
+        tabs = self._entries.get("sheet", [])
+        if len(tabs) > MAX_SHEETS:
+            raise Refusal("too_large", f"The workbook has more than {MAX_SHEETS:,} sheets, which is the limit.")
+        sheets = []
+        for tab in tabs:
+            # Chart sheets hold no cells, and the tab of a VBA module has no part.
+            if (link_id := _link_id(tab)) and self._links[link_id].kind == "worksheet":
+                visibility = _VISIBILITY.get(tab.get("state"), "visible")
+                sheets.append(SheetPart(unescaped(tab.attrib["name"]), self._links[link_id].target, visibility))
+        if not sheets:
+            raise Refusal("unreadable", "The workbook has no worksheets.")
+        if len({sheet.name.casefold() for sheet in sheets}) < len(sheets):
+            raise damaged("two sheets have the same name")
+        if any(NOT_IN_SHEET_NAMES.search(sheet.name) for sheet in sheets):
+            raise damaged("a sheet's name has a character that Excel does not allow")
+        return sheets
+
+    def _linked_path(self, entry: Element) -> str:
+        link = self._links.get(_link_id(entry))
+        paths = self.package.links(link.target) if link else {}
+        return paths[min(paths)].target[:2_000] if paths else ""
+
+
+def _link_id(element: Element) -> str:
+    return next((value for key, value in element.items() if key.endswith(":id")), "")
+
+
+def _workbook_part(package: Package) -> str:
+    for part, kind in _OTHER_PACKAGES.items():
+        if part in package:
+            raise unsupported(kind)
+    named = [link.target for link in package.links("").values() if link.kind == "officeDocument"]
+    for part in (*named, "xl/workbook.xml"):
+        if part in package:
+            return part
+    raise Refusal("unreadable", "This is a zip with no workbook in it. Unpack it, and open the .xlsx or CSV inside.")

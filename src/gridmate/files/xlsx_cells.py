@@ -1,0 +1,159 @@
+"""Reads the cells of one worksheet of an .xlsx."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, time
+from xml.etree.ElementTree import Element
+
+from gridmate.files.number_formats import serial_date
+from gridmate.files.package import damaged, is_on
+from gridmate.files.stored_formulas import shown_formula
+from gridmate.files.tiles import FileCell
+from gridmate.files.xlsx_book import Book, unescaped
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, cell_name, column_letters, quote_sheet
+from gridmate.workbook.changes import MAX_FORMULA_CHARS, ArrayEntry, ArrayKind
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.values import MAX_TEXT_CHARS, CellError, Value
+
+SHEET_LISTS = {"sheetData", "mergeCells", "cols", "hyperlinks", "dataValidations"}
+
+_COLUMNS = {column_letters(column): column for column in range(1, MAX_COLUMNS + 1)}
+_MAX_ERROR_CHARS = 40
+
+
+@dataclass
+class SavedResults:
+    """How many of a file's formulas came with a result."""
+
+    formulas: int = 0
+    zeros: int = 0
+    missing: int = 0
+    first_missing: str = ""
+
+
+def text_of(item: Element) -> str:
+    """Joins a string's runs, leaving out the phonetic guides."""
+    if len(item) == 1 and item[0].tag == "t":
+        text = item[0].text or ""
+    else:
+        text = "".join(
+            (part.text if part.tag == "t" else part.findtext("t")) or "" for part in item if part.tag != "rPh"
+        )
+    return unescaped(text)[:MAX_TEXT_CHARS]
+
+
+def column_after(previous: int, address: str | None) -> int:
+    """A cell that gives no address follows the one before it."""
+    return _COLUMNS[address.rstrip("0123456789") if address else column_letters(previous + 1)]
+
+
+def stored_number(text: str) -> Value:
+    if len(text) < 16 and text.removeprefix("-").isdecimal():
+        return int(text)
+    number = float(text)
+    return number if math.isfinite(number) else CellError("#NUM!")
+
+
+class SheetReader:
+    """`merges` and `arrays` are whole once `rows` has run out."""
+
+    def __init__(
+        self, book: Book, sheet: str, strings: list[str], formats: dict[str | None, str | None], results: SavedResults
+    ) -> None:
+        self.merges: list[str] = []
+        self.arrays: list[ArrayEntry] = []
+        self._book = book
+        self._sheet = sheet
+        self._strings = strings
+        self._formats = formats
+        self._results = results
+        self._shared: dict[str | None, Formula] = {}
+
+    def rows(self, elements: Iterable[tuple[str, Element]]) -> Iterator[list[FileCell]]:
+        row = 0
+        for _, element in elements:
+            if element.tag == "row":
+                previous, row = row, int(element.get("r") or row + 1)
+                if not previous < row <= MAX_ROWS:
+                    raise damaged(f"the rows of sheet {self._sheet!r} are out of order or out of range")
+                yield self._cells(element, row)
+            elif element.tag == "mergeCell":
+                self.merges.append(element.attrib["ref"])
+
+    def _cells(self, row_element: Element, row: int) -> list[FileCell]:
+        cells: list[FileCell] = []
+        column = 0
+        for cell in row_element.findall("c"):
+            column = column_after(column, cell.get("r"))
+            if not len(cell):
+                continue
+            value, formula = self._value(cell), None
+            if (stored := cell.find("f")) is not None and (formula := self._formula(cell, stored, row, column)):
+                formula = formula[:MAX_FORMULA_CHARS]
+                self._count_result(value, row, column)
+            if formula or (value is not None and value != ""):
+                cells.append((row, column, value, formula, self._formats.get(cell.get("s"))))
+        return cells
+
+    def _value(self, cell: Element) -> Value:
+        kind, saved = cell.get("t"), cell.findtext("v")
+        if kind == "inlineStr" and (inline := cell.find("is")) is not None:
+            return text_of(inline)
+        if kind == "str" or kind == "inlineStr":
+            return unescaped(saved or "")[:MAX_TEXT_CHARS]
+        if not saved:
+            return None
+        if kind is None or kind == "n":
+            return stored_number(saved)
+        if kind == "s":
+            return self._strings[abs(int(saved))]
+        if kind == "b":
+            return is_on(saved.strip().lower())
+        if kind == "e":
+            return CellError(saved[:_MAX_ERROR_CHARS])
+        if kind == "d":
+            return self._iso_date(saved)
+        raise ValueError("unknown type of cell")
+
+    def _iso_date(self, saved: str) -> Value:
+        if saved[2:3] == ":":
+            clock = time.fromisoformat(saved)
+            return (clock.hour * 3600 + clock.minute * 60 + clock.second + clock.microsecond / 1e6) / 86_400
+        return serial_date(datetime.fromisoformat(saved).replace(tzinfo=None), self._book.date1904)
+
+    def _formula(self, cell: Element, stored: Element, row: int, column: int) -> str | None:
+        kind = stored.get("t")
+        if kind == "dataTable":
+            self._add_array(stored, "data_table", row, column)
+            return _data_table_formula(stored)
+        if not stored.text:
+            return self._shared[stored.get("si")].text(row, column) if kind == "shared" else None
+        formula = shown_formula(unescaped(stored.text)[:MAX_FORMULA_CHARS], self._book.linked_books)
+        if kind == "shared":
+            self._shared[stored.get("si")] = Formula.parse(formula, row, column)
+        elif kind == "array":
+            self._add_array(stored, "spill" if cell.get("cm") else "array", row, column)
+        return formula
+
+    def _add_array(self, stored: Element, kind: ArrayKind, row: int, column: int) -> None:
+        entry = ArrayEntry(range=stored.get("ref") or cell_name(row, column), kind=kind)
+        # Excel marks every formula that could spill, even when it gives one value.
+        if kind != "spill" or Area.parse(entry.range).size > 1:
+            self.arrays.append(entry)
+
+    def _count_result(self, value: Value, row: int, column: int) -> None:
+        results = self._results
+        results.formulas += 1
+        if value is None:
+            results.missing += 1
+            results.first_missing = results.first_missing or f"{quote_sheet(self._sheet)}!{cell_name(row, column)}"
+        elif value == 0 and value is not False:
+            results.zeros += 1
+
+
+def _data_table_formula(stored: Element) -> str:
+    first, second = ("#REF!" if is_on(stored.get(f"del{n}")) else stored.get(f"r{n}", "") for n in (1, 2))
+    if is_on(stored.get("dt2D")):
+        return f"=TABLE({first},{second})"
+    return f"=TABLE({first},)" if is_on(stored.get("dtr")) else f"=TABLE(,{first})"
