@@ -1,0 +1,1 @@
+"""Which cells read which, held over rectangles of equal formulas."""

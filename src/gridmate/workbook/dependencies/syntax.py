@@ -1,0 +1,117 @@
+"""What a formula mentions besides plain references: functions, names and table columns."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from gridmate.workbook.formulas import Formula
+
+_REFERENCE = "\0"
+_TOKEN = re.compile(
+    r"""
+      "[^"]*+"
+    | \#(?:DIV/0!|N/A|[A-Z]++[!?])
+    | (?P<reference>\0)
+    | (?P<word>[\w.\\?]++|(?=\[))(?:(?P<call>\()|(?P<selector>\[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*+\])*+\]))?
+    | (?P<mark>[(){},])
+    """,
+    re.VERBOSE,
+)
+_FUNCTION_PREFIX = re.compile(r"^(?:_XL\w+\.)+")
+_PLACE_ONLY = frozenset({"ROW", "ROWS", "COLUMN", "COLUMNS", "OFFSET", "SHEET", "ISREF", "ISFORMULA", "FORMULATEXT"})
+
+
+class Mention(NamedTuple):
+    """A name, or a table with the `selector` in its brackets. In `[@Price]` the word is empty."""
+
+    word: str
+    selector: str | None
+    prefix: int | None
+    """The index of the reference that holds the sheet written before it."""
+    place_only: bool
+    piece: int
+    """The index of the literal that holds it."""
+    start: int
+    end: int
+
+
+class Syntax(NamedTuple):
+    functions: frozenset[str]
+    mentions: tuple[Mention, ...]
+    place_only: frozenset[int]
+    """The indexes of the references whose place is used, but not their values, as in `ROW(A1)`."""
+
+
+def syntax_of(formula: Formula) -> Syntax:
+    return _scan(formula.literals)
+
+
+@dataclass
+class _Call:
+    function: str
+    argument: int = 0
+    variables: set[str] = field(default_factory=set)
+
+
+@lru_cache(maxsize=8192)
+def _scan(literals: tuple[str, ...]) -> Syntax:
+    return _Scanner(_REFERENCE.join(literal.replace(_REFERENCE, " ") for literal in literals)).scan()
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._calls = [_Call("")]
+        self._binders: list[_Call] = []
+        self._functions: set[str] = set()
+        self._mentions: list[Mention] = []
+        self._place_only: set[int] = set()
+        self._piece = self._piece_start = 0
+
+    def scan(self) -> Syntax:
+        for match in _TOKEN.finditer(self._text):
+            if match["reference"]:
+                if self._is_place_only(match):
+                    self._place_only.add(self._piece)
+                self._piece, self._piece_start = self._piece + 1, match.end()
+            elif match["mark"]:
+                self._mark(match["mark"])
+            elif match["selector"] or (match["word"] and not match["word"][0].isdigit()):
+                self._word(match)
+        return Syntax(frozenset(self._functions), tuple(self._mentions), frozenset(self._place_only))
+
+    def _mark(self, mark: str) -> None:
+        if mark == ",":
+            self._calls[-1].argument += 1
+        elif mark in "({":
+            self._calls.append(_Call(""))
+        elif len(self._calls) > 1 and self._calls.pop().function in ("LET", "LAMBDA"):
+            self._binders.pop()
+
+    def _word(self, match: re.Match[str]) -> None:
+        word, call = match["word"].casefold(), self._calls[-1]
+        binds = call.function == "LAMBDA" or (call.function == "LET" and call.argument % 2 == 0)
+        if binds and not match["call"] and self._next(match) == ",":
+            call.variables.add(word)
+        is_variable = any(word in binder.variables for binder in self._binders)
+        if not is_variable:  # A function may be a named LAMBDA, so it counts as a mention too.
+            start = match.start() - self._piece_start
+            end = match.end("selector" if match["selector"] else "word") - self._piece_start
+            prefix = self._piece - 1 if self._piece and start == 0 else None
+            place_only = self._is_place_only(match)
+            self._mentions.append(Mention(word, match["selector"], prefix, place_only, self._piece, start, end))
+        if match["call"]:
+            self._calls.append(_Call(_FUNCTION_PREFIX.sub("", word.upper())))
+            if self._calls[-1].function in ("LET", "LAMBDA"):
+                self._binders.append(self._calls[-1])
+            if not is_variable:
+                self._functions.add(self._calls[-1].function)
+
+    def _is_place_only(self, match: re.Match[str]) -> bool:
+        call = self._calls[-1]
+        wants_place = call.argument == 1 if call.function == "CELL" else call.argument == 0
+        return wants_place and call.function in _PLACE_ONLY | {"CELL"} and self._next(match) in (",", ")")
+
+    def _next(self, match: re.Match[str]) -> str:
+        return self._text[match.end() : match.end() + 40].lstrip()[:1]

@@ -1,0 +1,139 @@
+"""Follows precedents or dependents to their ends, nearest first."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.dependencies.graph import Graph, read_by
+from gridmate.workbook.dependencies.links import OWN_LINE, Block
+from gridmate.workbook.dependencies.runs import Run
+from gridmate.workbook.formulas import Span
+
+Direction = Literal["precedents", "dependents"]
+
+MAX_WORK = 1_000_000
+_MAX_VISITS = 1_000
+_MAX_PIECES = 200
+_PREVIOUS, _NEXT = Span(-1, False, -1, False), Span(1, False, 1, False)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Step:
+    block: Block
+    depth: int
+    """1 for what is next to the start. A run that feeds on its own previous cell is crossed in one step."""
+    run: Run | None
+    """None for an area that is read and is not all formulas."""
+    parent: "Step | None" = field(repr=False)
+
+
+class Walk:
+    """Iterate once. Each formula cell comes in one step; a starting cell comes only if the walk leads back to it."""
+
+    def __init__(self, graph: Graph, starts: Iterable[Block], direction: Direction, max_work: int = MAX_WORK) -> None:
+        self.complete = False
+        """The walk came to every end, within its bound on work."""
+        self.exact = True
+        """False if a run was entered so often that all of it was taken, which may be more than is truly linked."""
+        self._graph = graph
+        self._upstream = direction == "precedents"
+        self._starts = list(starts)
+        self._work_left = max_work
+        self._covered: dict[Run, list[Area]] = {}
+        self._visits: Counter[Run] = Counter()
+        self._read: set[Block] = set()
+
+    def __iter__(self) -> Iterator[Step]:
+        queue: deque[tuple[Block, Step | None]] = deque((block, None) for block in self._starts)
+        while queue:
+            block, parent = queue.popleft()
+            for run, found in self._precedents(block, parent) if self._upstream else self._dependents(block):
+                step = Step(found, parent.depth + 1 if parent else 1, run, parent)
+                yield step
+                if run:
+                    queue.append((found, step))
+            if self._work_left < 0:
+                return
+        self.complete = True
+
+    def _precedents(self, block: Block, step: Step | None) -> Iterator[tuple[Run | None, Block]]:
+        for read in read_by(step.run, block.area) if step and step.run else self._graph.precedents(block):
+            if read in self._read or self._work_left < 0:
+                continue
+            self._read.add(read)
+            parts = [(run, part) for run in self._graph.runs_in(read) if (part := run.area.overlap(read.area))]
+            self._work_left -= 1 + len(parts)
+            if sum(part.size for _, part in parts) != read.area.size:
+                yield None, read
+            for run, part in parts:
+                yield from self._enter(run, part)
+
+    def _dependents(self, block: Block) -> Iterator[tuple[Run | None, Block]]:
+        parts = self._graph.readers(block)
+        self._work_left -= 1 + len(parts)
+        for run, part in parts:
+            yield from self._enter(run, part)
+
+    def _enter(self, run: Run, part: Area) -> list[tuple[Run, Block]]:
+        """The cells of the part that are new, which are then no longer so."""
+        covered = self._covered.setdefault(run, [])
+        if not covered and part == run.area:
+            covered.append(part)
+            return [(run, run.block)]
+        self._work_left -= len(covered) // 8
+        fresh = _without(self._along_chain(run, part), covered)
+        if fresh:
+            self._visits[run] += 1
+            if self._visits[run] > _MAX_VISITS or len(covered) > _MAX_PIECES:
+                self.exact = False
+                fresh = _without(run.area, covered)
+            for area in fresh:
+                add_joined(covered, area)
+        return [(run, Block(run.sheet, area)) for area in fresh]
+
+    def _along_chain(self, run: Run, part: Area) -> Area:
+        """Where each cell of a run reads its neighbour, the part reaches to the run's edge."""
+        top, left, bottom, right = part
+        back, on = (_PREVIOUS, _NEXT) if self._upstream else (_NEXT, _PREVIOUS)
+        for sheet, rows, columns, _ in run.links:
+            if sheet == run.sheet and columns == OWN_LINE:
+                top, bottom = run.area.top if rows == back else top, run.area.bottom if rows == on else bottom
+            elif sheet == run.sheet and rows == OWN_LINE:
+                left, right = run.area.left if columns == back else left, run.area.right if columns == on else right
+        return Area(top, left, bottom, right)
+
+
+def add_joined(areas: list[Area], area: Area) -> None:
+    """Adds an area that overlaps none of the others, joined to one with which it makes a rectangle."""
+    for index in reversed(range(max(0, len(areas) - _MAX_PIECES), len(areas))):
+        both = bounds(areas[index], area)
+        if both.size == areas[index].size + area.size:
+            areas[index] = both
+            return
+    areas.append(area)
+
+
+def bounds(*areas: Area) -> Area:
+    tops, lefts, bottoms, rights = zip(*areas, strict=True)
+    return Area(min(tops), min(lefts), max(bottoms), max(rights))
+
+
+def _without(area: Area, holes: list[Area]) -> list[Area]:
+    pieces = [area]
+    for hole in (hole for hole in holes if hole.overlap(area)):
+        pieces = [rest for piece in pieces for rest in _cut(piece, hole)]
+    return pieces
+
+
+def _cut(area: Area, hole: Area) -> list[Area]:
+    if not (inner := area.overlap(hole)):
+        return [area]
+    around = (
+        area._replace(bottom=inner.top - 1),
+        Area(inner.top, area.left, inner.bottom, inner.left - 1),
+        Area(inner.top, inner.right + 1, inner.bottom, area.right),
+        area._replace(top=inner.bottom + 1),
+    )
+    return [piece for piece in around if piece.height > 0 and piece.width > 0]
