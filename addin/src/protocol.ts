@@ -27,6 +27,27 @@ export interface ArrayEntry {
   kind: "spill" | "array" | "data_table";
 }
 
+export interface AuditFinding {
+  kind: "failing_check" | "error" | "constant" | "short_sum" | "odd_formula" | "text_number" | "empty_reference" | "loop";
+  severity: "high" | "medium" | "low";
+  range: string;
+  /** What the cells are called, with their period. Empty if they have no label. */
+  label: string;
+  message: string;
+  /** Other ranges to look at, such as the cells that a sum leaves out. */
+  related: string[];
+}
+
+/** `GET /api/workbooks/{id}/audit` */
+export interface AuditReport {
+  /** The worst come first. */
+  findings: AuditFinding[];
+  /** How many more findings there are. */
+  left_out: number;
+  /** What the audit could not see, such as an excluded sheet. */
+  notes: string[];
+}
+
 /** `GET /api/workbooks/{id}/bands` */
 export interface Bands {
   version: number;
