@@ -52,7 +52,7 @@ def stored_number(text: str) -> Value:
     if len(text) < 16 and text.removeprefix("-").isdecimal():
         return int(text)
     number = float(text)
-    return number if math.isfinite(number) else CellError("#NUM!")
+    return (number or 0) if math.isfinite(number) else CellError("#NUM!")
 
 
 class SheetReader:
