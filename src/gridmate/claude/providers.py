@@ -45,7 +45,8 @@ def connect(settings: Settings) -> Sdk:
 
 def _anthropic(settings: Settings, options: dict[str, Any]) -> Sdk:
     url = (settings.model_url or ANTHROPIC_URL).rstrip("/").removesuffix("/messages").removesuffix("/v1")
-    return anthropic.AsyncAnthropic(api_key=settings.model_key or _NO_KEY, **options | {"base_url": url})
+    options["base_url"] = url
+    return anthropic.AsyncAnthropic(api_key=settings.model_key or _NO_KEY, **options)
 
 
 def _bedrock(settings: Settings, options: dict[str, Any]) -> Sdk:
