@@ -22,6 +22,28 @@ export interface Ack {
   version: number;
 }
 
+export interface Advisor {
+  name: string;
+  viewpoint: string;
+  /** Words that call for this advisor, in the talk or in the names of sheets. */
+  cues?: string[];
+  /** What a session's `options.advisors` lists. */
+  id: string;
+  /** It cannot be changed or removed. */
+  built_in?: boolean;
+}
+
+/** `GET /api/workbooks/{id}/advisor?session=`: one that is off and is called for. The session need not exist. */
+export interface AdvisorSuggestion {
+  advisor?: Advisor | null;
+  reason?: string;
+}
+
+/** `GET /api/advisors` */
+export interface Advisors {
+  advisors: Advisor[];
+}
+
 export interface ArrayEntry {
   range: string;
   kind: "spill" | "array" | "data_table";
@@ -53,6 +75,57 @@ export interface Bands {
   version: number;
   band_rows: number;
   sheets: SheetBands[];
+}
+
+export interface Block {
+  id: string;
+  type: "fact" | "guideline" | "requirement" | "insight" | "note" | "question";
+  content: string;
+  importance: number;
+  pinned: boolean;
+  scope: "workbook" | "user";
+  /** Only an active block that has not expired reaches the model. A suggested one waits for the user. */
+  status: "active" | "suggested" | "superseded";
+  source: "manual" | "chat" | "document" | "import";
+  link: BlockLink | null;
+  /** The block that it superseded or, if it is only suggested, would supersede. */
+  replaces: string | null;
+  /** When it was said or written. */
+  created_at: number;
+  expires_at: number | null;
+}
+
+/** `POST /api/workbooks/{id}/blocks/copy`, which gives `Blocks`: takes over another workbook's active blocks. */
+export interface BlockCopy {
+  original: string;
+}
+
+/** Where a block was found. */
+export interface BlockLink {
+  /** The id of the session, document or imported chat. */
+  id: string;
+  title: string;
+  quote: string;
+  message?: string | null;
+  page?: number | null;
+}
+
+/** `PATCH /api/blocks/{id}`, which gives the `Block`. Absent fields stay. `DELETE` forgets the block. */
+export interface BlockPatch {
+  type?: "fact" | "guideline" | "requirement" | "insight" | "note" | "question" | null;
+  content?: string | null;
+  importance?: number | null;
+  pinned?: boolean | null;
+  scope?: "workbook" | "user" | null;
+  /** Null takes the expiry away. */
+  expires_at?: number | null;
+  /** `active` accepts a suggestion, or brings back a superseded block in place of its successor. */
+  status?: "active" | "superseded" | null;
+}
+
+/** `GET /api/workbooks/{id}/blocks?search=`: the workbook's and the user's, of every status, the newest first. */
+export interface Blocks {
+  blocks: Block[];
 }
 
 export interface Cancel {
@@ -117,6 +190,22 @@ export interface Delta {
   text: string;
 }
 
+/** From `POST /api/workbooks/{id}/documents`, multipart `file`. `DELETE /api/documents/{id}` removes it. */
+export interface Document {
+  id: string;
+  name: string;
+  pages: number | null;
+  tokens: number;
+  /** What could not be read, such as scanned pages. */
+  warnings: string[];
+  created_at: number;
+}
+
+/** `GET /api/workbooks/{id}/documents`, the newest first. */
+export interface Documents {
+  documents: Document[];
+}
+
 export interface DropSheet {
   op: "drop_sheet";
   sheet: string;
@@ -137,6 +226,11 @@ export interface Error {
   n?: number | null;
   /** The question or proposal that it answers. */
   id?: string | null;
+}
+
+/** `POST /api/workbooks/{id}/extractions`, which gives `Jobs`: has the small model read these imported chats. */
+export interface Extraction {
+  imports: string[];
 }
 
 export interface Failure {
@@ -160,11 +254,62 @@ export interface History {
   more: boolean;
 }
 
+/** From `POST /api/workbooks/{id}/imports`, with one multipart `file` or several. Counts of conversations. */
+export interface ImportCounts {
+  /** New, or with new messages. */
+  imported?: number;
+  known?: number;
+  empty?: number;
+  failed?: number;
+  /** New saved memories, custom instructions and project files, which are listed with the imported chats. */
+  notes?: number;
+  warnings?: string[];
+}
+
+/** `DELETE /api/imports/{id}` removes it. */
+export interface ImportedChat {
+  id: string;
+  title: string;
+  origin: "claude" | "chatgpt";
+  tokens: number;
+  created_at: number;
+  /** It was marked as not to be remembered, so "choose all" should leave it out. */
+  private: boolean;
+  extracted: boolean;
+  /** About what extracting blocks from the rest of it would cost. Null when the price is not known. */
+  dollars: number | null;
+}
+
+/** `GET /api/workbooks/{id}/imports?search=&offset=&limit=`, the newest first. */
+export interface ImportedChats {
+  chats: ImportedChat[];
+  more: boolean;
+}
+
 /** Whole rows (`3:5`) or columns (`C:D`). Cells move, and references follow. */
 export interface InsertOrDelete {
   op: "insert" | "delete";
   sheet: string;
   range: string;
+}
+
+/** `DELETE /api/jobs/{id}` cancels it. `POST /api/jobs/{id}/retry` runs it again now, and gives 204. */
+export interface Job {
+  id: string;
+  kind: "title" | "summary" | "extraction";
+  /** The title of its session, document or imported chat. */
+  subject: string;
+  status: "waiting" | "running" | "failed";
+  /** From 0 to 1. */
+  progress: number;
+  attempts: number;
+  /** Why the last attempt failed. */
+  error: string | null;
+}
+
+/** `GET /api/workbooks/{id}/jobs`: the first 200 that have not finished. */
+export interface Jobs {
+  jobs: Job[];
 }
 
 export interface Limits {
@@ -213,10 +358,38 @@ export interface NameEntry {
   sheet?: string | null;
 }
 
+/** `POST /api/advisors` and `PUT /api/advisors/{id}`, which give the `Advisor`. `DELETE` removes it. */
+export interface NewAdvisor {
+  name: string;
+  viewpoint: string;
+  /** Words that call for this advisor, in the talk or in the names of sheets. */
+  cues?: string[];
+}
+
+/** `POST /api/workbooks/{id}/blocks`, which gives the `Block`. One that is already known is given back. */
+export interface NewBlock {
+  type: "fact" | "guideline" | "requirement" | "insight" | "note" | "question";
+  content: string;
+  importance?: number;
+  pinned?: boolean;
+  /** `user` is for all of the user's workbooks. */
+  scope?: "workbook" | "user";
+  expires_at?: number | null;
+}
+
 /** Asks for a session's newest messages, and then its frames live. The session need not exist yet. */
 export interface Open {
   type: "open";
   session: string;
+}
+
+/** `GET` and `PUT /api/profile` */
+export interface Profile {
+  name?: string;
+  role?: string;
+  currency?: string;
+  units?: string;
+  preferences?: string;
 }
 
 export interface RenameSheet {
@@ -236,6 +409,18 @@ export interface Session {
   created_at: number;
   updated_at: number;
   options: SessionOptions;
+}
+
+/** `GET /api/sessions/{id}/links`: the sessions joined to it by `@3` or `@"Title"`. */
+export interface SessionLinks {
+  refers_to: SessionName[];
+  referred_to_by: SessionName[];
+}
+
+export interface SessionName {
+  id: string;
+  number: number;
+  title: string;
 }
 
 /** A user's choices for one session. What is null follows the hub's settings. */
