@@ -22,6 +22,11 @@ export interface Ack {
   version: number;
 }
 
+export interface AddOrDeleteSheet {
+  op: "add_sheet" | "delete_sheet";
+  sheet: string;
+}
+
 export interface Advisor {
   name: string;
   viewpoint: string;
@@ -42,6 +47,13 @@ export interface AdvisorSuggestion {
 /** `GET /api/advisors` */
 export interface Advisors {
   advisors: Advisor[];
+}
+
+export interface Appearance {
+  /** The first is for cells that name none. */
+  styles: CellStyle[];
+  sheets: SheetAppearance[];
+  active_sheet: string | null;
 }
 
 export interface ArrayEntry {
@@ -128,6 +140,12 @@ export interface Blocks {
   blocks: Block[];
 }
 
+export interface Border {
+  /** As the file names it, such as `thin` or `double`. */
+  line: string;
+  color: string | null;
+}
+
 export interface Cancel {
   type: "cancel";
   session: string;
@@ -135,9 +153,48 @@ export interface Cancel {
   id?: string | null;
 }
 
+/** A reason why an edit waits for a click in every mode. */
+export interface Caution {
+  kind: "outside" | "overwrites" | "deletes" | "large";
+  message: string;
+}
+
 /** An error value such as `#N/A`, as distinct from the text "#N/A". */
 export interface CellError {
   error: string;
+}
+
+/** One cell before and after, as text to show. An empty string is an empty cell. */
+export interface CellPreview {
+  cell: string;
+  label: string;
+  before: string;
+  after: string;
+}
+
+export interface CellReading {
+  before: FormulaContent | TextContent | CellError | boolean | number | string | null;
+  after: FormulaContent | TextContent | CellError | boolean | number | string | null;
+  /** The value that a formula gave. */
+  shows?: number | string | boolean | CellError | null;
+}
+
+/** Colours are `#RRGGBB`. */
+export interface CellStyle {
+  number_format: string | null;
+  font: string | null;
+  points: number | null;
+  bold: boolean;
+  italic: boolean;
+  underline: boolean;
+  color: string | null;
+  fill: string | null;
+  horizontal: string | null;
+  vertical: string | null;
+  wrap: boolean;
+  indent: number;
+  /** By side: `top`, `right`, `bottom` or `left`. */
+  borders: Record<string, Border>;
 }
 
 /** `GET /api/workbooks/{id}/cells?range=` */
@@ -176,10 +233,36 @@ export interface Citation {
   now?: string | null;
 }
 
+/** The right to write, which one pane gets from `POST /api/proposals/{id}/claim` or `POST /api/messages/{id}/undo`. */
+export interface Claim {
+  proposal: string;
+  /** What cells must hold for anything to be written. */
+  checks: PutCells[];
+  writes: (PutCells | InsertOrDelete | AddOrDeleteSheet | RenameSheet | DefineName)[];
+  /** No write may begin later than this after the claim was asked for. */
+  seconds: number;
+}
+
 export interface Clear {
   op: "clear";
   sheet: string;
   range: string;
+}
+
+/** `POST /api/proposals/{id}/decision`, which gives the `Proposal`. */
+export interface Decision {
+  /** The places, from 0, of the edits to write. An empty list rejects the proposal. */
+  accept: number[];
+  reason?: string;
+}
+
+export interface DefineName {
+  op: "name";
+  name: string;
+  /** Null deletes the name. */
+  refers_to: string | null;
+  /** The sheet that the name is local to. */
+  sheet?: string | null;
 }
 
 /** Adds to a reply's text, or to its thinking. */
@@ -236,6 +319,10 @@ export interface Extraction {
 export interface Failure {
   code: string;
   message: string;
+}
+
+export interface FormulaContent {
+  formula: string;
 }
 
 export interface Hello {
@@ -321,6 +408,20 @@ export interface Limits {
   frames_per_second: number;
 }
 
+/** Neighbouring rows or columns that look alike. */
+export interface Lines {
+  first: number;
+  last: number;
+  pixels: number | null;
+  hidden: boolean;
+  style: number | null;
+}
+
+/** `GET` and `PUT /api/workbooks/{id}/locks`: ranges, and names of sheets, that the assistant may not change. */
+export interface Locks {
+  locks: string[];
+}
+
 /** Replaces any earlier message of this id. */
 export interface Message {
   type: "message";
@@ -383,6 +484,16 @@ export interface Open {
   session: string;
 }
 
+/** `POST /api/files?name=`, with the file as the body; nothing is stored. `GET /sample.json` gives the sample. */
+export interface OpenedFile {
+  name: string;
+  /** What builds the workbook from an empty one. */
+  changes: (SetSheet | RenameSheet | DropSheet | SetCells | Clear | InsertOrDelete | SetNames | SetTables | SetArrays | SetMerges | SetProperties | SyncBegin | SyncEnd)[];
+  /** Null for a CSV. */
+  appearance: Appearance | null;
+  warnings: string[];
+}
+
 /** `GET` and `PUT /api/profile` */
 export interface Profile {
   name?: string;
@@ -392,10 +503,90 @@ export interface Profile {
   preferences?: string;
 }
 
+/** Replaces any earlier proposal of this id and a lower `revision`. `pending` waits for the user, `approved` for a pane to claim it, and `writing` for that pane's report. The other statuses are final, except that a late report replaces `unconfirmed`. */
+export interface Proposal {
+  type: "proposal";
+  id: string;
+  session: string;
+  /** The id of the reply that it belongs to. */
+  reply: string;
+  revision?: number;
+  status: "pending" | "approved" | "writing" | "applied" | "partial" | "failed" | "unconfirmed" | "rejected" | "expired" | "cancelled";
+  summary: string;
+  edits: ProposedEdit[];
+  /** It reverts the reply's writes, and has no edits of its own. */
+  undo?: boolean;
+  /** Outputs that should move if all the edits are made, as far as a what-if can tell. */
+  expected?: CellPreview[];
+  /** Why it was not written in full: the user's words if `rejected`, and otherwise the hub's. */
+  reason?: string | null;
+  result?: WriteResult | null;
+  created_at: number;
+  /** The user who approved or rejected it. Null for one that `auto` mode approved. */
+  decided_by?: string | null;
+  decided_at?: number | null;
+  written_by?: string | null;
+  ended_at?: number | null;
+}
+
+/** `GET /api/sessions/{id}/proposals`, oldest first. */
+export interface Proposals {
+  proposals: Proposal[];
+}
+
+/** Edits apply in order, so `range` is an address once the edits before it are made. */
+export interface ProposedEdit {
+  range: string;
+  kind: "formula" | "number" | "text" | "clear" | "number_format" | "style" | "insert" | "delete" | "add_sheet" | "rename_sheet" | "name";
+  content: string;
+  description: string;
+  /** How many cells it changes. `cells` may show only the first of them. */
+  size: number;
+  cells?: CellPreview[];
+  warnings?: Caution[];
+  /** The edits after it cannot be accepted without it. */
+  structural?: boolean;
+  accepted?: boolean;
+}
+
+export interface Put {
+  row: number;
+  column: number;
+  value: FormulaContent | TextContent | CellError | boolean | number | string | null;
+}
+
+/** Sets one aspect of some cells. */
+export interface PutCells {
+  op: "put";
+  sheet: string;
+  aspect: "content" | "number_format" | "bold" | "italic" | "color" | "fill" | "align";
+  cells: Put[];
+  /** For each of the cells, what it must hold now. One that holds anything else is passed over. */
+  only_if?: (FormulaContent | TextContent | CellError | boolean | number | string | null)[] | null;
+}
+
+/** Something to say about one cell, range, sheet or name. */
+export interface Remark {
+  subject: string;
+  message: string;
+}
+
 export interface RenameSheet {
   op: "rename_sheet";
   sheet: string;
   to: string;
+}
+
+/** `POST /api/proposals/{id}/report`, which gives the `Proposal`. */
+export interface Report {
+  /** A list for each write that was made, in order: what its cells held just before and just after, if it has cells. */
+  readings: CellReading[][];
+  /** The first few cells that failed the checks. */
+  changed?: string[];
+  /** Why the pane stopped. */
+  failure?: string | null;
+  /** The write after the last of the readings may have landed, in whole or in part. */
+  unsure?: boolean;
 }
 
 export interface Session {
@@ -517,6 +708,20 @@ export interface SetTables {
   tables: TableEntry[];
 }
 
+export interface SheetAppearance {
+  sheet: string;
+  gridlines: boolean;
+  tab_color: string | null;
+  frozen_rows: number;
+  frozen_columns: number;
+  row_pixels: number;
+  column_pixels: number;
+  rows: Lines[];
+  columns: Lines[];
+  /** Row, first column, last column and style. */
+  cells: [number, number, number, number][];
+}
+
 export interface SheetBands {
   sheet: string;
   /** The smallest range that holds all its cells. */
@@ -573,6 +778,10 @@ export interface TableEntry {
   totals?: boolean;
 }
 
+export interface TextContent {
+  text: string;
+}
+
 /** Tokens as the model's server counted them, over all the calls of a turn. */
 export interface Usage {
   input?: number;
@@ -618,4 +827,21 @@ export interface WorkbookSummary {
 /** `GET /api/workbooks` */
 export interface Workbooks {
   workbooks: WorkbookSummary[];
+}
+
+/** What was read back from Excel. Long lists are cut short, and the counts are whole. */
+export interface WriteResult {
+  /** Cells that now hold what was asked for. */
+  written: number;
+  /** Cells that Excel holds otherwise than they were written. */
+  differing?: Remark[];
+  /** Cells that were recalculated, outputs first. */
+  moved?: CellPreview[];
+  moved_count?: number;
+  /** Cells that show an error and did not before. */
+  errors?: Remark[];
+  error_count?: number;
+  /** What an undo left alone. */
+  spared?: Remark[];
+  spared_count?: number;
 }

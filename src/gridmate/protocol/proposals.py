@@ -1,0 +1,220 @@
+"""Writes that the model proposes, the user decides on, and one pane carries out."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, Strict
+
+from gridmate.workbook.changes import CellValue, InsertOrDelete, Model, RenameSheet
+from gridmate.workbook.values import CellError
+
+EditKind = Literal[
+    "formula",
+    "number",
+    "text",
+    "clear",
+    "number_format",
+    "style",
+    "insert",
+    "delete",
+    "add_sheet",
+    "rename_sheet",
+    "name",
+]
+ProposalStatus = Literal[
+    "pending", "approved", "writing", "applied", "partial", "failed", "unconfirmed", "rejected", "expired", "cancelled"
+]
+Aspect = Literal["content", "number_format", "bold", "italic", "color", "fill", "align"]
+
+
+class CellPreview(Model):
+    """One cell before and after, as text to show. An empty string is an empty cell."""
+
+    cell: str
+    label: str
+    before: str
+    after: str
+
+
+class Caution(Model):
+    """A reason why an edit waits for a click in every mode."""
+
+    kind: Literal["outside", "overwrites", "deletes", "large"]
+    message: str
+
+
+class ProposedEdit(Model):
+    """Edits apply in order, so `range` is an address once the edits before it are made."""
+
+    range: str
+    kind: EditKind
+    content: str
+    description: str
+    size: int
+    """How many cells it changes. `cells` may show only the first of them."""
+    cells: list[CellPreview] = []
+    warnings: list[Caution] = []
+    structural: bool = False
+    """The edits after it cannot be accepted without it."""
+    accepted: bool = True
+
+
+class Remark(Model):
+    """Something to say about one cell, range, sheet or name."""
+
+    subject: str
+    message: str
+
+
+class WriteResult(Model):
+    """What was read back from Excel. Long lists are cut short, and the counts are whole."""
+
+    written: int
+    """Cells that now hold what was asked for."""
+    differing: list[Remark] = []
+    """Cells that Excel holds otherwise than they were written."""
+    moved: list[CellPreview] = []
+    """Cells that were recalculated, outputs first."""
+    moved_count: int = 0
+    errors: list[Remark] = []
+    """Cells that show an error and did not before."""
+    error_count: int = 0
+    spared: list[Remark] = []
+    """What an undo left alone."""
+    spared_count: int = 0
+
+
+class Proposal(Model):
+    """Replaces any earlier proposal of this id and a lower `revision`.
+
+    `pending` waits for the user, `approved` for a pane to claim it, and `writing` for that pane's report. The other
+    statuses are final, except that a late report replaces `unconfirmed`.
+    """
+
+    type: Literal["proposal"] = "proposal"
+    id: str
+    session: str
+    reply: str
+    """The id of the reply that it belongs to."""
+    revision: int = 0
+    status: ProposalStatus
+    summary: str
+    edits: list[ProposedEdit]
+    undo: bool = False
+    """It reverts the reply's writes, and has no edits of its own."""
+    expected: list[CellPreview] = []
+    """Outputs that should move if all the edits are made, as far as a what-if can tell."""
+    reason: str | None = None
+    """Why it was not written in full: the user's words if `rejected`, and otherwise the hub's."""
+    result: WriteResult | None = None
+    created_at: float
+    decided_by: str | None = None
+    """The user who approved or rejected it. Null for one that `auto` mode approved."""
+    decided_at: float | None = None
+    written_by: str | None = None
+    ended_at: float | None = None
+
+
+class Proposals(Model):
+    """`GET /api/sessions/{id}/proposals`, oldest first."""
+
+    proposals: list[Proposal]
+
+
+class Decision(Model):
+    """`POST /api/proposals/{id}/decision`, which gives the `Proposal`."""
+
+    accept: list[int]
+    """The places, from 0, of the edits to write. An empty list rejects the proposal."""
+    reason: Annotated[str, Field(max_length=2_000)] = ""
+
+
+class FormulaContent(Model):
+    formula: str
+
+
+class TextContent(Model):
+    text: str
+
+
+Held = (
+    FormulaContent
+    | TextContent
+    | CellError
+    | Annotated[bool, Strict()]
+    | Annotated[int, Strict()]
+    | Annotated[float, Strict(), Field(allow_inf_nan=False)]
+    | str
+    | None
+)
+"""One aspect of a cell. A bare string is a number format, a colour or an alignment, and never a cell's text."""
+
+
+class Put(Model):
+    row: int
+    column: int
+    value: Held
+
+
+class PutCells(Model):
+    """Sets one aspect of some cells."""
+
+    op: Literal["put"] = "put"
+    sheet: str
+    aspect: Aspect
+    cells: list[Put]
+    only_if: list[Held] | None = None
+    """For each of the cells, what it must hold now. One that holds anything else is passed over."""
+
+
+class AddOrDeleteSheet(Model):
+    op: Literal["add_sheet", "delete_sheet"]
+    sheet: str
+
+
+class DefineName(Model):
+    op: Literal["name"] = "name"
+    name: str
+    refers_to: str | None
+    """Null deletes the name."""
+    sheet: str | None = None
+    """The sheet that the name is local to."""
+
+
+Write = Annotated[PutCells | InsertOrDelete | AddOrDeleteSheet | RenameSheet | DefineName, Field(discriminator="op")]
+
+
+class Claim(Model):
+    """The right to write, which one pane gets from `POST /api/proposals/{id}/claim` or `POST /api/messages/{id}/undo`."""
+
+    proposal: str
+    checks: list[PutCells]
+    """What cells must hold for anything to be written."""
+    writes: list[Write]
+    seconds: float
+    """No write may begin later than this after the claim was asked for."""
+
+
+class CellReading(Model):
+    before: Held
+    after: Held
+    shows: CellValue = None
+    """The value that a formula gave."""
+
+
+class Report(Model):
+    """`POST /api/proposals/{id}/report`, which gives the `Proposal`."""
+
+    readings: list[list[CellReading]]
+    """A list for each write that was made, in order: what its cells held just before and just after, if it has cells."""
+    changed: list[str] = []
+    """The first few cells that failed the checks."""
+    failure: Annotated[str, Field(max_length=2_000)] | None = None
+    """Why the pane stopped."""
+    unsure: bool = False
+    """The write after the last of the readings may have landed, in whole or in part."""
+
+
+class Locks(Model):
+    """`GET` and `PUT /api/workbooks/{id}/locks`: ranges, and names of sheets, that the assistant may not change."""
+
+    locks: Annotated[list[Annotated[str, Field(max_length=300)]], Field(max_length=500)]
