@@ -14,7 +14,7 @@ from pathlib import PurePath
 from typing import BinaryIO
 
 from gridmate.errors import Refusal
-from gridmate.files.dialects import SAMPLE_BYTES, check_is_text, declared_separator, find_encoding, likeliest_separator
+from gridmate.files.dialects import SAMPLE_BYTES, check_is_text, declared_separator, guess_encoding, likeliest_separator
 from gridmate.files.package import MIB
 from gridmate.files.spellings import Convention, Reading, Readings, readings
 from gridmate.files.tiles import FileCell, Tiler
@@ -40,7 +40,10 @@ _DOUBTS: dict[Convention, str] = {
 def read_delimited(
     file: BinaryIO, name: str, tiler: Tiler, progress: Callable[[float], None], warn: Callable[[str], None]
 ) -> Iterator[Change]:
-    text = _Text(file, find_encoding(file, warn))
+    encoding = guess_encoding(file)
+    text = _Text(file, encoding)
+    if not encoding.startswith("utf"):
+        warn(f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, save it as CSV UTF-8.")
     fields = _Fields(text.separator)
     fields.learn(text.rows(lambda share: progress(share / 2)), tiler)
     sheet = _sheet_name(name)

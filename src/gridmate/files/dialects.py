@@ -5,7 +5,6 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -27,7 +26,8 @@ _DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?:\r\n?|\n|$)', re
 _SEPARATORS = "\t;|,"
 
 
-def find_encoding(file: BinaryIO, warn: Callable[[str], None]) -> str:
+def guess_encoding(file: BinaryIO) -> str:
+    """For any text file. A name that does not begin with `utf` is a guess among the Windows code pages."""
     file.seek(0)
     start = file.read(SAMPLE_BYTES)
     for mark, encoding in _MARKS.items():
@@ -36,12 +36,8 @@ def find_encoding(file: BinaryIO, warn: Callable[[str], None]) -> str:
     even_nulls, odd_nulls = start[::2].count(0), start[1::2].count(0)
     if abs(even_nulls - odd_nulls) > len(start) / 8:
         return "utf-16-be" if even_nulls > odd_nulls else "utf-16-le"
-    check_is_text(start.decode("latin-1"))
-    if (stretch := _first_stretch_not_utf8(file)) is None:
-        return "utf-8-sig"
-    encoding = _code_page(stretch)
-    warn(f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, save it as CSV UTF-8.")
-    return encoding
+    stretch = _first_stretch_not_utf8(file)
+    return "utf-8-sig" if stretch is None else _code_page(stretch)
 
 
 def check_is_text(sample: str) -> None:

@@ -64,7 +64,10 @@ class Book:
         self.linked_books = [self._linked_path(entry) for entry in self._entries.get("externalReference", [])]
         self.date1904 = is_on(self._setting("workbookPr", "date1904"))
         self.asks_to_be_calculated = is_on(self._setting("calcPr", "fullCalcOnLoad"))
-        self.active_tab = int(self._setting("bookViews", "activeTab", of_child=True) or 0)
+
+    def active_sheet(self) -> str | None:
+        views = [view for views in self._entries.get("bookViews", []) for view in views]
+        return self._tab_names().get(views[0].get("activeTab", "0") if views else "0")
 
     def part_of_kind(self, kind: str) -> str | None:
         parts = (link.target for link in self._links.values() if link.kind == kind)
@@ -79,7 +82,7 @@ class Book:
 
     def names(self) -> Iterator[NameEntry]:
         """Leaves out Excel's own names, and hidden ones that point at no cell here, which are add-ins' notes."""
-        tabs = {str(index): unescaped(tab.attrib["name"]) for index, tab in enumerate(self._entries["sheet"])}
+        tabs = self._tab_names()
         worksheets = {None, *(sheet.name for sheet in self.sheets)}
         for entry in self._entries.get("definedName", []):
             name, stored = unescaped(entry.get("name", "")), unescaped(entry.text or "")
@@ -116,10 +119,11 @@ class Book:
         codes: dict[str | None, str | None] = {str(at): format_code(id_, custom) for at, id_ in enumerate(format_ids)}
         return codes | {None: codes.get("0")}
 
-    def _setting(self, tag: str, attribute: str, of_child: bool = False) -> str | None:
+    def _tab_names(self) -> dict[str, str]:
+        return {str(index): unescaped(tab.attrib["name"]) for index, tab in enumerate(self._entries["sheet"])}
+
+    def _setting(self, tag: str, attribute: str) -> str | None:
         elements = self._entries.get(tag, [])
-        if of_child:
-            elements = [child for element in elements for child in element]
         return elements[0].get(attribute) if elements else None
 
     def _worksheets(self) -> list[SheetPart]:

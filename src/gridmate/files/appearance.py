@@ -1,0 +1,190 @@
+"""How an .xlsx looks. The mirror has no use for this; the playground draws it."""
+
+from collections import defaultdict
+from typing import Annotated, BinaryIO
+from xml.etree.ElementTree import Element
+
+from pydantic import Field
+
+from gridmate.errors import Refusal
+from gridmate.files.colors import Colors
+from gridmate.files.package import Package, is_on, reading
+from gridmate.files.xlsx_book import STYLE_LISTS, Book, SheetPart
+from gridmate.files.xlsx_cells import SHEET_LISTS, column_after
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS
+from gridmate.workbook.changes import Model
+
+MAX_STYLED_CELLS = 2_000_000
+
+_PIXELS_PER_POINT = 4 / 3
+_PIXELS_PER_CHARACTER = 7
+_SIDES = ("top", "right", "bottom", "left")
+
+Pixels = Annotated[int, Field(ge=0, le=4_000)]
+
+
+class Border(Model):
+    line: str
+    """As the file names it, such as `thin` or `double`."""
+    color: str | None
+
+
+class CellStyle(Model):
+    """Colours are `#RRGGBB`."""
+
+    number_format: str | None
+    font: str | None
+    points: Annotated[float, Field(gt=0, le=500)] | None
+    bold: bool
+    italic: bool
+    underline: bool
+    color: str | None
+    fill: str | None
+    horizontal: str | None
+    vertical: str | None
+    wrap: bool
+    indent: Annotated[int, Field(ge=0, le=255)]
+    borders: dict[str, Border]
+    """By side: `top`, `right`, `bottom` or `left`."""
+
+
+class Lines(Model):
+    """Neighbouring rows or columns that look alike."""
+
+    first: Annotated[int, Field(ge=1, le=MAX_ROWS)]
+    last: Annotated[int, Field(ge=1, le=MAX_ROWS)]
+    pixels: Pixels | None
+    hidden: bool
+    style: int | None
+
+
+class SheetAppearance(Model):
+    sheet: str
+    gridlines: bool
+    tab_color: str | None
+    frozen_rows: Annotated[int, Field(ge=0, le=MAX_ROWS)]
+    frozen_columns: Annotated[int, Field(ge=0, le=MAX_COLUMNS)]
+    row_pixels: Pixels
+    column_pixels: Pixels
+    rows: list[Lines]
+    columns: list[Lines]
+    cells: list[tuple[int, int, int, int]]
+    """Row, first column, last column and style."""
+
+
+class Appearance(Model):
+    styles: list[CellStyle]
+    """The first is for cells that name none."""
+    sheets: list[SheetAppearance]
+    active_sheet: str | None
+
+
+def read_appearance(file: BinaryIO) -> Appearance:
+    with reading("its formatting"):
+        book = Book(Package(file))
+        lists: defaultdict[str, list[Element]] = defaultdict(list)
+        part = book.part_of_kind("styles")
+        for parent, entry in book.package.elements(part, STYLE_LISTS | {"colors"}) if part else ():
+            lists[parent].append(entry)
+        colors = Colors(book, [color for palette in lists["colors"] for color in palette.findall("rgbColor")])
+        formats = book.number_formats()
+        styles = [_style(entry, lists, colors, formats[str(at)]) for at, entry in enumerate(lists["cellXfs"])]
+        reader = _SheetReader(book, colors)
+        return Appearance(styles=styles, sheets=list(map(reader.read, book.sheets)), active_sheet=book.active_sheet())
+
+
+def _style(entry: Element, lists: dict[str, list[Element]], colors: Colors, number_format: str | None) -> CellStyle:
+    def shared(kind: str) -> Element:
+        entries, index = lists[f"{kind}s"], int(entry.get(f"{kind}Id", 0))
+        return entries[index] if 0 <= index < len(entries) else Element(kind)
+
+    font = {part.tag: part.get("val", "1") for part in shared("font")}
+    fill = shared("fill")
+    alignment = _attributes(entry, "alignment")
+    sides = [side for side in shared("border") if side.tag in _SIDES and side.get("style", "none") != "none"]
+    return CellStyle(
+        number_format=number_format,
+        font=font.get("name"),
+        points=float(font.get("sz", 0)) or None,
+        bold=is_on(font.get("b")),
+        italic=is_on(font.get("i")),
+        underline=font.get("u", "none") != "none",
+        color=colors.of(shared("font").find("color")),
+        fill=colors.of(fill.find("*[@patternType='solid']/fgColor")) or colors.of(fill.find("*/stop/color")),
+        horizontal=alignment.get("horizontal"),
+        vertical=alignment.get("vertical"),
+        wrap=is_on(alignment.get("wrapText")),
+        indent=int(alignment.get("indent", 0)),
+        borders={side.tag: Border(line=side.attrib["style"], color=colors.of(side.find("color"))) for side in sides},
+    )
+
+
+class _SheetReader:
+    def __init__(self, book: Book, colors: Colors) -> None:
+        self._book = book
+        self._colors = colors
+        self._styled = 0
+
+    def read(self, sheet: SheetPart) -> SheetAppearance:
+        settings = Element("worksheet")
+        rows: list[Lines] = []
+        columns: list[Lines] = []
+        cells: list[tuple[int, int, int, int]] = []
+        row = 0
+        for _, element in self._book.package.elements(sheet.part, SHEET_LISTS):
+            if element.tag == "row":
+                row = int(element.get("r") or row + 1)
+                cells += self._runs(element, row)
+                style = element.get("s") if is_on(element.get("customFormat")) else None
+                if style or element.get("ht") or element.get("hidden"):
+                    rows.append(self._lines(element, row, row, _pixels(element.get("ht"), _PIXELS_PER_POINT), style))
+            elif element.tag == "col" and len(columns) < MAX_COLUMNS:
+                first, last = int(element.attrib["min"]), min(int(element.attrib["max"]), MAX_COLUMNS)
+                pixels = _pixels(element.get("width"), _PIXELS_PER_CHARACTER)
+                columns.append(self._lines(element, first, last, pixels, element.get("style")))
+            elif element.tag in ("sheetPr", "sheetViews", "sheetFormatPr"):
+                settings.append(element)
+        defaults = _attributes(settings, "sheetFormatPr")
+        pane = _attributes(settings, "sheetViews/sheetView/pane")
+        frozen = pane if pane.get("state", "").startswith("frozen") else {}
+        return SheetAppearance(
+            sheet=sheet.name,
+            gridlines=is_on(_attributes(settings, "sheetViews/sheetView").get("showGridLines", "1")),
+            tab_color=self._colors.of(settings.find("sheetPr/tabColor")),
+            frozen_rows=int(float(frozen.get("ySplit", 0))),
+            frozen_columns=int(float(frozen.get("xSplit", 0))),
+            row_pixels=_pixels(defaults.get("defaultRowHeight"), _PIXELS_PER_POINT) or 20,
+            column_pixels=_pixels(defaults.get("defaultColWidth"), _PIXELS_PER_CHARACTER) or 64,
+            rows=rows,
+            columns=columns,
+            cells=cells,
+        )
+
+    def _runs(self, row_element: Element, row: int) -> list[tuple[int, int, int, int]]:
+        runs: list[tuple[int, int, int, int]] = []
+        column = 0
+        for cell in row_element.findall("c"):
+            column = column_after(column, cell.get("r"))
+            if style := int(cell.get("s") or 0):
+                self._count(1)
+                first = runs.pop()[1] if runs and runs[-1][2:] == (column - 1, style) else column
+                runs.append((row, first, column, style))
+        return runs
+
+    def _lines(self, element: Element, first: int, last: int, pixels: int | None, style: str | None) -> Lines:
+        self._count(10)
+        hidden = is_on(element.get("hidden"))
+        return Lines(first=first, last=last, pixels=pixels, hidden=hidden, style=int(style) if style else None)
+
+    def _count(self, cells: int) -> None:
+        self._styled += cells
+        if self._styled > MAX_STYLED_CELLS:
+            raise Refusal("too_large", "The workbook has too much formatting.")
+
+
+def _attributes(parent: Element, path: str) -> dict[str, str]:
+    return {} if (element := parent.find(path)) is None else element.attrib
+
+
+def _pixels(size: str | None, scale: float) -> int | None:
+    return round(float(size) * scale) if size else None
