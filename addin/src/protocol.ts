@@ -205,10 +205,51 @@ export interface Cells {
   formats: (string | null)[][];
 }
 
+export interface ChangeReport {
+  structure: ChangedStructure[];
+  /** What was changed by hand, the most alarming first. */
+  edits: ChangedCell[];
+  /** What that moved: new errors, then outputs, then the steps between. */
+  effects: ChangedCell[];
+  rest: ChangedRegion[];
+  /** How many cells were changed by hand, listed or not. */
+  edited: number;
+  moved: number;
+  /** False if older edits have been pruned from the journal. */
+  complete: boolean;
+}
+
 /** The mirror has moved on. Sent at most twice a second, to sockets that have opened a session. */
 export interface Changed {
   type: "changed";
   version: number;
+}
+
+export interface ChangedCell {
+  cell: string;
+  /** Its row's label and its column's header, such as `Revenue, 2026`. It may be empty. */
+  label: string;
+  /** `overwritten` is a formula replaced by a constant, `error` a new error, and `moved` a recalculated value. */
+  change: "error" | "overwritten" | "became_text" | "formula" | "input" | "entered" | "cleared" | "format" | "moved";
+  old: string;
+  new: string;
+  /** Such as `-266.71 (-14.4%)`. */
+  difference?: string | null;
+  old_formula?: string | null;
+  new_formula?: string | null;
+  author: "user" | "coauthor" | "assistant" | "unknown" | "load" | "away";
+}
+
+/** Cells that are counted but not listed. */
+export interface ChangedRegion {
+  range: string;
+  counts: Record<string, number>;
+}
+
+export interface ChangedStructure {
+  /** Such as `Inserted rows 3:5 on Inputs`. */
+  text: string;
+  author: "user" | "coauthor" | "assistant" | "unknown" | "load" | "away";
 }
 
 export interface Chat {
@@ -399,6 +440,13 @@ export interface Jobs {
   jobs: Job[];
 }
 
+export interface LeftOut {
+  sheet: string;
+  /** How many of the sheet's cells were not shown. */
+  cells: number;
+  of: number;
+}
+
 export interface Limits {
   frame_bytes: number;
   workbook_cells: number;
@@ -444,6 +492,16 @@ export interface Message {
   /** Why the reply failed or stopped short, in plain words. */
   notice?: string | null;
   usage?: Usage | null;
+}
+
+/** `GET /api/messages/{id}/context`, for a reply. */
+export interface MessageContext {
+  /** The body of the turn's first model call. */
+  request: Record<string, unknown>;
+  receipt: Receipt;
+  usage?: Usage | null;
+  /** The messages that the turn's later calls added to the request: tool calls and their results. */
+  steps?: Record<string, unknown>[];
 }
 
 /** `GET /api/sessions/{id}/messages?before=&limit=`: those just before that `seq`, oldest first. */
@@ -492,6 +550,17 @@ export interface OpenedFile {
   /** Null for a CSV. */
   appearance: Appearance | null;
   warnings: string[];
+}
+
+/** Cells of one row that the model was shown. In a workbook that was sent whole, one sheet. */
+export interface Piece {
+  range: string;
+  label: string;
+  /** `earlier` matched a previous question; `key` is one of the workbook's main inputs or outputs. */
+  reason: "whole" | "selected" | "pinned" | "mentioned" | "matched" | "precedent" | "dependent" | "changed" | "earlier" | "nearby" | "key";
+  /** The reason in a few words, such as `feeds DCF!G35`. */
+  why: string;
+  tokens: number;
 }
 
 /** `GET` and `PUT /api/profile` */
@@ -563,6 +632,26 @@ export interface PutCells {
   cells: Put[];
   /** For each of the cells, what it must hold now. One that holds anything else is passed over. */
   only_if?: (FormulaContent | TextContent | CellError | boolean | number | string | null)[] | null;
+}
+
+export interface Receipt {
+  budget: number;
+  /** The o200k tokens of the workbook's context, which the budget bounds. */
+  tokens: number;
+  /** Every cell was shown. */
+  whole: boolean;
+  /** The most relevant first. */
+  pieces: Piece[];
+  left_out: LeftOut[];
+  /** Changed cells that were counted but not listed. */
+  changes_left_out?: number;
+  warnings?: string[];
+  /** The o200k tokens of each part of the request. */
+  parts?: Record<string, number>;
+  /** The version of the mirror that the context was built from. */
+  version?: number | null;
+  /** The whole request in the model's own tokens, estimated from the usage of earlier replies. */
+  model_tokens?: number | null;
 }
 
 /** Something to say about one cell, range, sheet or name. */
@@ -780,6 +869,26 @@ export interface TableEntry {
 
 export interface TextContent {
   text: string;
+}
+
+/** `GET /api/workbooks/{id}/changes?session=` */
+export interface Timeline {
+  version: number;
+  /** What the session's next question will be told. */
+  since_question: ChangeReport;
+  /** The part of that which was found on reopening the workbook. */
+  away: ChangeReport | null;
+  /** The newest first. */
+  entries: TimelineEntry[];
+}
+
+/** The net change of edits that one author made close together, in today's addresses. */
+export interface TimelineEntry {
+  /** The version that the last of them led to. */
+  version: number;
+  at: number;
+  author: "user" | "coauthor" | "assistant" | "unknown" | "load" | "away";
+  changes: ChangeReport;
 }
 
 /** Tokens as the model's server counted them, over all the calls of a turn. */

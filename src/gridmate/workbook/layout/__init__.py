@@ -1,0 +1,1 @@
+"""How a sheet reads to a person: labels, headers, sections, periods and tables."""
