@@ -7,15 +7,8 @@ from prometheus_client import REGISTRY
 
 from gridmate.claude import providers
 from gridmate.claude.usage import Meter
-from gridmate.errors import Refusal
 from tests.support.fake_claude_script import Call, Fault, Gate, HttpError, Reply
-from tests.support.fake_claude_turn import SYSTEM, answered, ask
-
-
-async def refusal_of(claude, **options):
-    with pytest.raises(Refusal) as caught:
-        await ask(claude, **options)
-    return caught.value
+from tests.support.fake_claude_turn import SYSTEM, answered, ask, refusal_of
 
 
 @pytest.mark.parametrize(

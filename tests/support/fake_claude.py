@@ -154,9 +154,13 @@ def _as_server_sent(event):
 
 
 def _as_aws_event(event):
-    fields = {b":message-type": b"event", b":event-type": b"chunk", b":content-type": b"application/json"}
+    if event["type"] == "error":
+        fields = {b":message-type": b"exception", b":exception-type": b"throttlingException"}
+        payload = json.dumps({"message": event["error"]["message"]}).encode()
+    else:
+        fields = {b":message-type": b"event", b":event-type": b"chunk"}
+        payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
     headers = b"".join(bytes([len(k)]) + k + struct.pack(">BH", 7, len(v)) + v for k, v in fields.items())
-    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
     prelude = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
     frame = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + payload
     return frame + struct.pack(">I", zlib.crc32(frame))
@@ -216,7 +220,7 @@ class _Handler(BaseHTTPRequestHandler):
         return body
 
     def send_failure(self, failure):
-        content = json.dumps(_error(failure.status, failure.message, failure.type)).encode()
+        content = json.dumps(failure.body or _error(failure.status, failure.message, failure.type)).encode()
         self.begin(
             failure.status, {"Content-Type": "application/json", "Content-Length": len(content)} | failure.headers
         )

@@ -31,6 +31,8 @@ class HttpError:
     message: str = "Scripted failure."
     type: str | None = None
     headers: dict = field(default_factory=dict)
+    body: object = None
+    """JSON to send in place of the Messages API's error object, as a cloud or a gateway would."""
 
 
 class Gate:

@@ -1,5 +1,9 @@
 """The smallest turn that a test of the model client needs."""
 
+import pytest
+
+from gridmate.errors import Refusal
+
 SYSTEM = [{"type": "text", "text": "You help with spreadsheets. " * 100, "cache_control": {"type": "ephemeral"}}]
 TOOLS = [{"name": "read_range", "description": "Reads cells.", "input_schema": {"type": "object"}}]
 QUESTION = {"role": "user", "content": "What is the WACC?"}
@@ -9,6 +13,12 @@ async def ask(claude, *later, system=SYSTEM, seen=None, meter=None, **options):
     seen = [] if seen is None else seen
     body = claude.request(system=system, messages=[QUESTION, *later], tools=TOOLS, **options)
     return await claude.stream(body, lambda kind, text: seen.append((kind, text)), meter)
+
+
+async def refusal_of(claude, **options):
+    with pytest.raises(Refusal) as caught:
+        await ask(claude, **options)
+    return caught.value
 
 
 def answered(response):

@@ -97,7 +97,7 @@ def fault_of(error: Exception, reply_started: bool) -> Fault:
     import anthropic
 
     if isinstance(error, anthropic.APIStatusError):
-        said = str(error.api_message or "")
+        said = _message_in(error.body)
         return Fault(_status_cause(error, said), said, _retry_after(error.response.headers.get("retry-after", "")))
     if isinstance(error, anthropic.APITimeoutError):
         return Fault("timeout")
@@ -107,6 +107,16 @@ def fault_of(error: Exception, reply_started: bool) -> Fault:
         return Fault("garbled")
     # Before a request is sent, what can fail is a cloud's own credential library, each with errors of its own.
     return Fault("key")
+
+
+def _message_in(body: object) -> str:
+    """The SDK finds only the Messages API's own form. Bedrock's is flat, and Vertex wraps a stream's in a list."""
+    match body:
+        case {"error": str(message)} | {"message": str(message)} | {"Message": str(message)}:
+            return message
+        case {"error": inner} | [inner]:
+            return _message_in(inner)
+    return ""
 
 
 def _status_cause(error: "APIStatusError", said: str) -> str:

@@ -50,7 +50,7 @@ def _anthropic(settings: Settings, options: dict[str, Any]) -> Sdk:
 
 
 def _bedrock(settings: Settings, options: dict[str, Any]) -> Sdk:
-    _require("botocore", extra="bedrock")
+    _require("boto3", extra="bedrock")
     try:
         return anthropic.AsyncAnthropicBedrock(api_key=settings.model_key, **options)
     except ValueError:
