@@ -1,0 +1,1 @@
+"""What was said before, what the user has asked to be remembered, and their documents and imported chats."""

@@ -1,0 +1,1 @@
+"""Uploaded PDF, Word and text files."""

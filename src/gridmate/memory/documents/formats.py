@@ -1,0 +1,164 @@
+"""Reads a document's text, telling its format by content. The parsers trust their input: run this in a child."""
+
+import io
+import re
+import zipfile
+from html.parser import HTMLParser
+from typing import NamedTuple
+
+from gridmate.errors import Refusal
+from gridmate.files.dialects import guess_encoding
+from gridmate.memory.prose import clean
+
+MAX_PAGES = 5_000
+MAX_CHARS = 10_000_000
+
+_OLE = b"\xd0\xcf\x11\xe0"
+_SUPPORTED = "Upload a PDF, DOCX, text or Markdown file."
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u06ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_PDFIUM_NEEDS_PASSWORD = (4, 5)
+
+
+class Reading(NamedTuple):
+    pages: list[str]
+    numbered: bool
+    """Only a PDF has pages. Anything else comes as one."""
+    warnings: list[str]
+
+
+def read_document(content: bytes) -> Reading:
+    if re.match(rb"(?:\xef\xbb\xbf)?\s*%PDF-", content) or (b"%PDF-" in content[:1024] and b"%%EOF" in content[-1024:]):
+        reading = _read_pdf(content)
+    elif content.startswith(b"PK\x03\x04"):
+        reading = Reading([_read_word(content)], False, [])
+    elif content.startswith(_OLE) and "EncryptedPackage".encode("utf-16-le") in content:
+        raise _encrypted()
+    elif content.startswith((_OLE, b"{\\rtf")):
+        raise Refusal("unreadable", "This file is in an old Office format. Save it as DOCX or PDF.")
+    else:
+        reading = _read_text(content)
+    pages = [clean(page).strip() for page in reading.pages]
+    if not any(pages):
+        raise Refusal("unreadable", "This document has no text.")
+    if sum(map(len, pages)) > MAX_CHARS:
+        raise Refusal("too_large", f"This document has more than {MAX_CHARS:,} characters. Upload it in parts.")
+    return reading._replace(pages=pages)
+
+
+def damaged(kind: str) -> Refusal:
+    return Refusal("unreadable", f"This {kind} is damaged or cut short. Open it, save it again and upload that copy.")
+
+
+def _encrypted() -> Refusal:
+    return Refusal("unreadable", "This document is encrypted. Save a copy without its password, and upload that.")
+
+
+def _read_text(content: bytes) -> Reading:
+    encoding = guess_encoding(io.BytesIO(content))
+    text = content.decode(encoding, "replace")
+    sample = text[:100_000].rstrip("\x00\x1a")
+    if len(_CONTROL.findall(sample)) > 1 + len(sample) / 100:
+        raise Refusal("unreadable", f"This file is not text. {_SUPPORTED}")
+    doubt = f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8."
+    return Reading([text], False, [] if encoding.startswith("utf") else [doubt])
+
+
+def _read_pdf(content: bytes) -> Reading:
+    import pypdfium2
+
+    try:
+        pdf = pypdfium2.PdfDocument(content)
+        if len(pdf) > MAX_PAGES:
+            raise Refusal("too_large", f"This PDF has more than {MAX_PAGES:,} pages. Upload it in parts.")
+        pages, scanned = [], []
+        for number, page in enumerate(pdf, 1):
+            pages.append(clean(page.get_textpage().get_text_bounded()))
+            if not pages[-1].strip() and any(page.get_objects()):
+                scanned.append(number)
+            page.close()
+    except pypdfium2.PdfiumError as error:
+        raise _encrypted() if error.err_code in _PDFIUM_NEEDS_PASSWORD else damaged("PDF") from None
+    if scanned and not any(map(str.strip, pages)):
+        raise Refusal("unreadable", "This PDF looks scanned: it has pictures but no text. Run OCR on it first.")
+    listed = ", ".join(map(str, scanned[:50])) + (f" and {len(scanned) - 50} more" if scanned[50:] else "")
+    warnings = [f"These pages look scanned, and were not read: {listed}."] if scanned else []
+    return Reading(_in_reading_order(pages, content), True, warnings)
+
+
+def _in_reading_order(pages: list[str], content: bytes) -> list[str]:
+    """PDFium gives right-to-left text reversed. pypdf does not, but is fifteen times slower."""
+    reversed_pages = [at for at, page in enumerate(pages) if len(_RIGHT_TO_LEFT.findall(page)) > len(page) / 10]
+    if reversed_pages:
+        import pypdf
+
+        reader = pypdf.PdfReader(io.BytesIO(content))
+        for at in reversed_pages:
+            pages[at] = reader.pages[at].extract_text() or pages[at]
+    return pages
+
+
+def _read_word(content: bytes) -> str:
+    import mammoth
+
+    try:
+        names = zipfile.ZipFile(io.BytesIO(content)).namelist()
+    except zipfile.BadZipFile:
+        raise damaged("file") from None
+    if not any(name.startswith("word/") for name in names):
+        raise Refusal("unreadable", f"This is a zip, workbook or presentation. {_SUPPORTED}")
+    html = mammoth.convert_to_html(io.BytesIO(content), convert_image=lambda _: [], include_embedded_style_map=False)
+    text = _WordText()
+    text.feed(html.value)
+    text.close()
+    return re.sub(r"\n{3,}", "\n\n", "".join(text.parts))
+
+
+class _WordText(HTMLParser):
+    """A table's row becomes one line, in which merged cells leave gaps so that figures keep their columns."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self._tables = 0
+        self._column = 0
+        self._width = 1
+        self._rows_taken: dict[int, int] = {}
+        self._in_back_link = False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        given = dict(attrs)
+        if tag == "table":
+            self._tables += 1
+        elif tag == "a":
+            self._in_back_link = "note-ref-" in (given.get("href") or "")
+        elif tag in ("br", "li"):
+            self.parts.append(" " if self._tables else "\n" if tag == "br" else "\n- ")
+        elif tag in ("td", "th") and self._tables == 1:
+            self._begin_cell(int(given.get("colspan") or 1), int(given.get("rowspan") or 1))
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "table":
+            self._tables -= 1
+        if tag == "a":
+            self._in_back_link = False
+        elif tag in ("td", "th") and self._tables == 1:
+            self.parts.append("| " * self._width)
+        elif tag == "tr" and self._tables == 1:
+            self.parts.append("\n")
+            self._column = 0
+            self._rows_taken = {column: rows - 1 for column, rows in self._rows_taken.items() if rows > 1}
+        elif re.fullmatch(r"p|h\d|ul|ol|table", tag):
+            self.parts.append(" " if self._tables else "\n\n")
+
+    def handle_data(self, data: str) -> None:
+        if not self._in_back_link:
+            self.parts.append(data)
+
+    def _begin_cell(self, width: int, height: int) -> None:
+        while self._column in self._rows_taken:
+            self.parts.append("| ")
+            self._column += 1
+        self._rows_taken |= dict.fromkeys(range(self._column, self._column + width), height)
+        self._column += width
+        self._width = width

@@ -1,0 +1,1 @@
+"""Exports from Claude and ChatGPT."""

@@ -1,0 +1,131 @@
+"""Finds the chats in an export by their content, however it is packed or named."""
+
+import lzma
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
+from typing import IO
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from gridmate.errors import Refusal
+from gridmate.memory.imports import chatgpt, claude
+from gridmate.memory.imports.chats import Chat, Json
+from gridmate.memory.imports.json_objects import json_objects
+from gridmate.memory.prose import one_line
+from gridmate.settings import MIB
+
+MAX_EXPANSION = 200
+"""Times the size of a zip."""
+MAX_NESTING = 2
+MAX_BREAKS = 1_000
+_ALWAYS_ALLOWED_BYTES = 64 * MIB
+
+_READERS: dict[str, Callable[[Json], list[Chat]]] = {
+    "chat_messages": claude.read_conversation,
+    "mapping": chatgpt.read_conversation,
+    "prompt_template": claude.read_project,
+    "conversations_memory": claude.read_memories,
+    "project_memories": claude.read_memories,
+    "memory_files": claude.read_memories,
+}
+_ACCOUNT_FILE = re.compile(r"(?:^|/)(?:users?\.json$|user_settings|login|light_metadata|__macosx/)")
+_ZIP_FAULTS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError, ValueError)
+
+
+class Export:
+    """One uploaded file: JSON, or a zip of JSON files and other zips."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self.failed = 0
+        self.warnings: list[str] = []
+        self._file = file
+        self._name = one_line(name, 100)
+        self._allowance = _ALWAYS_ALLOWED_BYTES + MAX_EXPANSION * file.seek(0, 2)
+        self._is_export = False
+        self._is_manifest = False
+
+    def chats(self) -> Iterator[Chat]:
+        """Raises `Refusal` if the file is no export at all."""
+        self._file.seek(0)
+        is_zip = self._file.read(2) == b"PK"
+        self._file.seek(0)
+        yield from self._in_zip(self._file, self._name, 1) if is_zip else self._in_json(self._file, self._name)
+        if not self._is_export:
+            raise Refusal("unreadable", self._why_nothing())
+
+    def _why_nothing(self) -> str:
+        if self._is_manifest:
+            return (
+                f"{self._name} is the manifest of a Claude export, and holds no chats. "
+                "Download the zips that it lists, such as conversations-000.zip, and import those."
+            )
+        if self.warnings:
+            return self.warnings[0]
+        return f"{self._name} holds no conversations from Claude or ChatGPT. Choose the zip or its conversations.json."
+
+    def _in_zip(self, file: IO[bytes], name: str, depth: int) -> Iterator[Chat]:
+        try:
+            archive = ZipFile(file)
+        except _ZIP_FAULTS:
+            self.warnings.append(f"{name} is a damaged zip, or was cut short. Download it again.")
+            return
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            path = member.filename.replace("\\", "/").lower()
+            if path.endswith((".json", ".jsonl", ".zip")) and not _ACCOUNT_FILE.search(path):
+                yield from self._in_member(archive, member, depth)
+
+    def _in_member(self, archive: ZipFile, member: ZipInfo, depth: int) -> Iterator[Chat]:
+        name = one_line(PurePosixPath(member.filename).name, 100)
+        # zipfile never gives more than the declared size.
+        self._allowance -= member.file_size
+        if self._allowance < 0:
+            raise Refusal(
+                "too_large", f"{self._name} expands to over {MAX_EXPANSION} times its size, as no export does."
+            )
+        if member.flag_bits & 1:
+            self.warnings.append(f"{name} is locked with a password. Unzip it, and import what is inside.")
+            return
+        try:
+            with archive.open(member) as stream:
+                if not member.filename.lower().endswith(".zip"):
+                    yield from self._in_json(stream, name)
+                elif depth < MAX_NESTING:
+                    with tempfile.TemporaryFile() as inner:
+                        shutil.copyfileobj(stream, inner)
+                        yield from self._in_zip(inner, name, depth + 1)
+                else:
+                    self.warnings.append(f"{name} lies inside {depth} other zips. Import it on its own.")
+        except _ZIP_FAULTS:
+            self.warnings.append(f"{name} is damaged inside the zip. Download the export again.")
+
+    def _in_json(self, stream: IO[bytes], name: str) -> Iterator[Chat]:
+        failed = breaks = 0
+        has_chats = in_remains = False
+        for found in json_objects(stream):
+            field = next((field for field in _READERS if field in found), None) if found else None
+            if found is None or field is None:
+                failed += not in_remains
+                breaks += found is None
+                in_remains |= found is None
+                self._is_manifest |= found is not None and "data_files" in found
+                if breaks == MAX_BREAKS:
+                    break
+                continue
+            has_chats, in_remains = True, False
+            try:
+                chats = _READERS[field](found)
+            except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+                failed += 1
+            else:
+                yield from chats
+        # An export has other files, such as feedback, whose objects are no failed conversations.
+        if has_chats:
+            self._is_export = True
+            self.failed += failed
+        if breaks:
+            outcome = "The whole conversations in it were read." if has_chats else "Download the export again."
+            outcome = f"Reading stopped after {breaks:,} faults." if breaks == MAX_BREAKS else outcome
+            self.warnings.append(f"{name} is cut short or is not valid JSON. {outcome}")

@@ -1,0 +1,47 @@
+"""Cleans, cuts and compares what people wrote."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+_NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
+_LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+# A sentence is never cut while there is an end of one, or of a line, to cut at.
+_BREAKS = (re.compile(r"\n\s*\n|[.!?؟]['\"”’)]*\s+|[。！？]"), re.compile(r"\n"), re.compile(r"\s+"))
+_NUMBER_OR_WORD = re.compile(r"(?<![\w-])-?\d+(?:[.,]\d+)*|[^\W_]+|[<>%$€£¥]")
+
+
+def clean(text: str) -> str:
+    """Without control codes or what a database would refuse, and with one kind of line end."""
+    return _LINE_END.sub("\n", _NOISE.sub("", text))
+
+
+def one_line(text: str, most_chars: int | None = None) -> str:
+    return " ".join(clean(text).split())[:most_chars]
+
+
+def cut(text: str, size: int) -> Iterator[str]:
+    """Pieces of at most `size` characters that join to give the text again."""
+    start = 0
+    while len(text) - start > size:
+        end = _last_break(text, start + size // 3, start + size)
+        yield text[start:end]
+        start = end
+    if start < len(text):
+        yield text[start:]
+
+
+def _last_break(text: str, earliest: int, latest: int) -> int:
+    for pattern in _BREAKS:
+        if ends := [found.end() for found in pattern.finditer(text, earliest, latest)]:
+            return ends[-1]
+    return latest
+
+
+def gist(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and punctuation."""
+    return " ".join(_NUMBER_OR_WORD.findall(unicodedata.normalize("NFKC", text).casefold())) or text.strip()
+
+
+def quotes(text: str, quote: str) -> bool:
+    return bool(quote.strip()) and f" {gist(quote)} " in f" {gist(text)} "

@@ -1,0 +1,53 @@
+"""Ranks passages by BM25, then lets each gain from those beside it, since an answer seldom repeats its question."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+SOURCE_SHIFT = 24
+"""A passage's key is its source's key shifted by this many bits, plus its place in that source."""
+
+Posting = tuple[int, int, int]
+"""A passage's key, how often it has the term, and how many terms it has."""
+
+_SATURATION = 1.2
+_LENGTH_WEIGHT = 0.3
+_NEIGHBOUR_SHARES = ((-1, 0.5), (1, 0.5), (-2, 0.25), (2, 0.25))
+_SOURCE_SHARE = 0.5
+
+
+class Scores:
+    """BM25, added up one term at a time."""
+
+    def __init__(self, passages: int, terms: int) -> None:
+        self.by_key: defaultdict[int, float] = defaultdict(float)
+        self._passages = passages
+        self._per_term = _SATURATION * _LENGTH_WEIGHT * passages / max(terms, 1)
+
+    def add(self, postings: Iterable[Posting], holders: int) -> None:
+        """`holders` is the number of passages with the term, of which `postings` may list only some."""
+        rarity = math.log(1 + (max(self._passages - holders, 0) + 0.5) / (holders + 0.5))
+        weight, floor, per_term = rarity * (_SATURATION + 1), _SATURATION * (1 - _LENGTH_WEIGHT), self._per_term
+        for key, count, length in postings:
+            self.by_key[key] += weight * count / (count + floor + per_term * length)
+
+
+def with_surroundings(scores: Mapping[int, float]) -> dict[int, float]:
+    """Adds a share of the best neighbour's score and of the source's best. Keys past a source's ends may appear."""
+    nearby: dict[int, float] = {}
+    source_best: defaultdict[int, float] = defaultdict(float)
+    for key, score in scores.items():
+        if score > source_best[key >> SOURCE_SHIFT]:
+            source_best[key >> SOURCE_SHIFT] = score
+        for step, share in _NEIGHBOUR_SHARES:
+            if share * score > nearby.get(key + step, 0):
+                nearby[key + step] = share * score
+    return {
+        key: scores.get(key, 0) + nearby.get(key, 0) + _SOURCE_SHARE * source_best[key >> SOURCE_SHIFT]
+        for key in nearby.keys() | scores.keys()
+    }
+
+
+def best_first(scores: Mapping[int, float]) -> list[int]:
+    """Of equals, the later comes first."""
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
