@@ -5,6 +5,7 @@ import json
 import time
 from typing import TYPE_CHECKING
 
+from gridmate import metrics
 from gridmate.errors import Refusal
 from gridmate.settings import Settings
 
@@ -62,6 +63,10 @@ _BY_STATUS = {
     529: "overloaded",
 }
 _QUOTED_CHARS = 300
+
+# Prometheus sees a counter's first rise only if it has seen the zero before it.
+for _cause in _WORDS:
+    metrics.MODEL_ERRORS.labels(_cause)
 
 
 class Fault(Exception):
