@@ -175,8 +175,6 @@ export interface CellPreview {
 export interface CellReading {
   before: FormulaContent | TextContent | CellError | boolean | number | string | null;
   after: FormulaContent | TextContent | CellError | boolean | number | string | null;
-  /** The value that a formula gave. */
-  shows?: number | string | boolean | CellError | null;
 }
 
 /** Colours are `#RRGGBB`. */
@@ -542,7 +540,7 @@ export interface Open {
   session: string;
 }
 
-/** `POST /api/files?name=`, with the file as the body; nothing is stored. `GET /sample.json` gives the sample. */
+/** `POST /api/files`, with a multipart `file`, of which nothing is stored. `GET /sample.json` is the sample. */
 export interface OpenedFile {
   name: string;
   /** What builds the workbook from an empty one. */
@@ -646,12 +644,21 @@ export interface Receipt {
   /** Changed cells that were counted but not listed. */
   changes_left_out?: number;
   warnings?: string[];
+  recollections?: Recollection[];
   /** The o200k tokens of each part of the request. */
   parts?: Record<string, number>;
   /** The version of the mirror that the context was built from. */
   version?: number | null;
   /** The whole request in the model's own tokens, estimated from the usage of earlier replies. */
   model_tokens?: number | null;
+}
+
+/** Something from memory or from earlier talk that went with the request. */
+export interface Recollection {
+  kind: "block" | "summary" | "recalled" | "history";
+  label: string;
+  tokens: number;
+  id?: string | null;
 }
 
 /** Something to say about one cell, range, sheet or name. */

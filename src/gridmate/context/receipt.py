@@ -41,6 +41,15 @@ class LeftOut(Model):
     of: int
 
 
+class Recollection(Model):
+    """Something from memory or from earlier talk that went with the request."""
+
+    kind: Literal["block", "summary", "recalled", "history"]
+    label: str
+    tokens: int
+    id: str | None = None
+
+
 class Receipt(Model):
     budget: int
     tokens: int
@@ -53,6 +62,7 @@ class Receipt(Model):
     changes_left_out: int = 0
     """Changed cells that were counted but not listed."""
     warnings: list[str] = []
+    recollections: list[Recollection] = []
     parts: dict[Part, int] = {}
     """The o200k tokens of each part of the request."""
     version: int | None = None
