@@ -12,6 +12,7 @@ from gridmate.errors import Refusal
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 MIB = 1024 * 1024
+DAY_SECONDS = 86_400
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
@@ -119,6 +120,13 @@ class Settings(BaseSettings):
     """Forget who changed which cell after this long."""
     keep_journal_bytes: Count = 64 * MIB
     """Forget a workbook's oldest changes once its journal is larger than this."""
+
+    def make_home(self) -> Path:
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise Refusal("settings", f"Cannot make {self.home}: {error.strerror}. Set GRIDMATE_HOME.") from None
+        return self.home
 
     @property
     def model_key(self) -> str | None:

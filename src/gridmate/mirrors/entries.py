@@ -1,0 +1,101 @@
+"""The stored forms of a journal entry's changes and effects, and of a whole entry in the cache."""
+
+from collections.abc import Iterable
+from dataclasses import astuple
+from typing import Any
+
+import orjson
+from pydantic import TypeAdapter
+
+from gridmate.store.journal import Entry, StoredEffects
+from gridmate.store.packing import pack, unpack
+from gridmate.workbook.changes import Change
+from gridmate.workbook.effects import (
+    CellEdit,
+    CellsEdited,
+    Effect,
+    Event,
+    LinesShifted,
+    SettingChanged,
+    SheetAdded,
+    SheetDropped,
+    SheetRenamed,
+)
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.sheet import Cell
+from gridmate.workbook.shifting import Shift
+from gridmate.workbook.values import value_from_json
+
+_CHANGES = TypeAdapter(list[Change])
+_TAGS = {
+    LinesShifted: "shifted",
+    SheetAdded: "added",
+    SheetRenamed: "renamed",
+    SheetDropped: "dropped",
+    SettingChanged: "setting",
+}
+_KINDS = {tag: kind for kind, tag in _TAGS.items()}
+
+
+def encode_changes(changes: list[Change]) -> bytes:
+    return pack(orjson.dumps(changes, default=vars))
+
+
+def decode_changes(stored: bytes) -> list[Change]:
+    return _CHANGES.validate_json(unpack(stored))
+
+
+def encode_effects(effects: list[Effect]) -> bytes | None:
+    return pack(orjson.dumps([_effect_as_json(effect) for effect in effects], default=list)) if effects else None
+
+
+def decode_events(stored: Iterable[StoredEffects]) -> list[Event]:
+    return [
+        Event(version, at, author, [_effect_from_json(effect) for effect in orjson.loads(unpack(effects))])
+        for version, at, author, effects in stored
+    ]
+
+
+def encode_entry(entry: Entry) -> bytes:
+    """Without its effects, which a replay does not need."""
+    return orjson.dumps(entry[:-2]) + b"\n" + (entry.changes or b"")
+
+
+def decode_entry(cached: bytes) -> Entry:
+    head, _, changes = cached.partition(b"\n")
+    return Entry(*orjson.loads(head))._replace(changes=changes or None)
+
+
+def _effect_as_json(effect: Effect) -> list[Any]:
+    if not isinstance(effect, CellsEdited):
+        return [_TAGS[type(effect)], *astuple(effect)]
+    cells = [
+        (row, column, _cell_as_json(old, row, column), _cell_as_json(new, row, column), in_array)
+        for row, column, old, new, in_array in effect.cells
+    ]
+    return ["cells", effect.sheet, cells]
+
+
+def _effect_from_json(stored: list[Any]) -> Effect:
+    match stored:
+        case ["cells", sheet, cells]:
+            edits = [
+                CellEdit(row, column, _cell_from_json(old, row, column), _cell_from_json(new, row, column), in_array)
+                for row, column, old, new, in_array in cells
+            ]
+            return CellsEdited(sheet, edits)
+        case ["shifted", sheet, name, shift, cells_lost, labels_lost]:
+            return LinesShifted(sheet, name, Shift(*shift), cells_lost, tuple(labels_lost))
+        case ["dropped", sheet, name, cells_lost, order]:
+            return SheetDropped(sheet, name, cells_lost, tuple(order))
+    effect: Effect = _KINDS[stored[0]](*stored[1:])
+    return effect
+
+
+def _cell_as_json(cell: Cell, row: int, column: int) -> tuple[Any, ...]:
+    return cell.value, cell.formula and cell.formula.text(row, column), cell.format
+
+
+def _cell_from_json(stored: list[Any], row: int, column: int) -> Cell:
+    value, formula, format = stored
+    return Cell(value_from_json(value), formula and Formula.parse(formula, row, column), format)

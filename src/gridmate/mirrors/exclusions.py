@@ -1,0 +1,41 @@
+"""The admin's patterns of sheet names whose cells the hub must never hold."""
+
+import fnmatch
+import re
+from collections.abc import Iterable, Iterator
+
+from gridmate.workbook import changes as op
+from gridmate.workbook.workbook import Workbook
+
+
+class Exclusions:
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._patterns = sorted({pattern.casefold() for pattern in patterns})
+        self._matcher = re.compile("|".join(map(fnmatch.translate, self._patterns)))
+
+    def __str__(self) -> str:
+        return ",".join(self._patterns)
+
+    def cover(self, sheet: str) -> bool:
+        return bool(self._patterns and self._matcher.match(sheet.strip().casefold()))
+
+    def enforced_on(self, changes: list[op.Change]) -> list[op.Change]:
+        """A sheet is excluded in the very edit that gives it a covered name."""
+        return [each for change in changes for each in self._enforced(change)] if self._patterns else changes
+
+    def missing_from(self, workbook: Workbook) -> list[op.Change]:
+        """For sheets that were there before their pattern was."""
+        return self._exclude(sheet.name for sheet in workbook.sheets if not sheet.excluded)
+
+    def _enforced(self, change: op.Change) -> Iterator[op.Change]:
+        if isinstance(change, op.SetSheet) and self.cover(change.sheet):
+            yield change.model_copy(update={"excluded": True})
+            return
+        yield change
+        if isinstance(change, op.RenameSheet):
+            yield from self._exclude([change.to])
+        elif isinstance(change, op.SyncBegin):
+            yield from self._exclude(extent.sheet for extent in change.sheets)
+
+    def _exclude(self, sheets: Iterable[str]) -> list[op.Change]:
+        return [op.SetSheet(sheet=sheet, excluded=True) for sheet in sheets if self.cover(sheet)]

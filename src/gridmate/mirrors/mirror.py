@@ -1,0 +1,259 @@
+"""One workbook's live mirror on this node.
+
+SQL decides the order of edits. A node applies an edit to the state that it has, and asks to append it to that state's
+stamp. If another node got there first, it catches up and decides again. So no node owns a workbook, and a state is
+only ever replaced by one that is committed.
+"""
+
+import asyncio
+import time
+from typing import Literal, NamedTuple, Protocol
+
+from gridmate.background import Background
+from gridmate.context.index import WorkbookIndex
+from gridmate.errors import Refusal
+from gridmate.mirrors.exclusions import Exclusions
+from gridmate.mirrors.indexer import Indexer
+from gridmate.mirrors.purging import awaits_purge
+from gridmate.mirrors.record import Events, Record
+from gridmate.mirrors.state import State, Submission, accept, refuse
+from gridmate.settings import Settings
+from gridmate.store import journal, workbooks
+from gridmate.store.bus import Bus, Notice
+from gridmate.store.cache import Cache
+from gridmate.store.database import Database
+from gridmate.store.faults import Deleted, Unavailable
+from gridmate.store.journal import Entry
+from gridmate.store.workbooks import Head
+from gridmate.workbook.changes import SetCells
+
+Loss = Literal["deleted", "restored"]
+
+_HUB_CLIENT = "(hub)"
+_ANNOUNCE_SECONDS = 0.5
+_QUIET_SECONDS = 0.3
+_LONGEST_WAIT_FOR_QUIET = 20
+_LEAST_DEBT = 200_000
+_QUICK_CELLS = 300
+_UNCHECKED_GROWTH = 10_000
+
+
+class Watcher(Protocol):
+    def mirror_moved(self, version: int) -> None: ...
+
+    def mirror_lost(self, loss: Loss) -> None: ...
+
+
+class Surroundings(NamedTuple):
+    settings: Settings
+    database: Database
+    cache: Cache
+    bus: Bus
+    background: Background
+    exclusions: Exclusions
+
+
+class Mirror:
+    def __init__(self, head: Head, around: Surroundings) -> None:
+        self.key, self.user_key, self.topic = head.key, head.user_key, head.topic
+        self.watchers: set[Watcher] = set()
+        self.used_at = time.monotonic()
+        self._around = around
+        self._record = Record(head, around.settings, around.database, around.cache)
+        self._state: State | None = None
+        self._committed = (0, 0)
+        self._indexer = Indexer()
+        self._lock = asyncio.Lock()
+        self._cells_allowed = 0
+        self._announced = head.version
+        self._announcing = self._settling = False
+
+    @property
+    def name(self) -> str:
+        return self._record.head.name
+
+    @property
+    def cells_in_memory(self) -> int | None:
+        """None while it is evicted."""
+        return self._state.workbook.cell_count if self._state else None
+
+    async def current(self) -> State:
+        """With every edit that any node has acknowledged."""
+        async with self._lock:
+            return await self._catch_up()
+
+    async def index(self, state: State | None = None) -> WorkbookIndex:
+        """Of that state, or else of the current one."""
+        return await self._indexer.index((state or await self.current()).workbook)
+
+    async def events(self, after: int, up_to: int, *, since: float = 0, newest: int | None = None) -> Events:
+        """What happened between two versions, oldest first."""
+        return await self._record.events(after, up_to, since, newest)
+
+    async def submit(self, edit: Submission) -> int:
+        """Gives the edit's version once it is stored, or raises `Refusal`. A repeat gets the same answer again."""
+        async with self._lock:
+            self.used_at = time.monotonic()
+            state = self._state
+            while True:
+                if state is None or edit.n != state.sender(edit.client).last_n + 1:
+                    state = await self._catch_up()
+                    if edit.n != state.sender(edit.client).last_n + 1:
+                        return await self._answer_out_of_turn(state, edit)
+                if entry := await self._append(state, edit):
+                    return _answer(entry.version, entry.refusal)
+                state = None
+
+    async def checkpoint(self) -> None:
+        await self._record.checkpoint(await self.current())
+
+    def evict(self) -> bool:
+        """Frees the cells and the index, unless they are in use. The next use loads them again."""
+        if self._lock.locked():
+            return False
+        self._state, self._indexer = None, Indexer()
+        return True
+
+    def hear(self, notice: Notice) -> None:
+        if notice.get("deleted"):
+            self._lose("deleted")
+        elif notice.get("version", 0) > self._announced:
+            self._announced = notice["version"]
+            for watcher in tuple(self.watchers):
+                watcher.mirror_moved(self._announced)
+
+    async def compare(self, head: Head | None) -> None:
+        """Makes up for notices that were lost, and finds out a restore that no edit has yet met."""
+        if head is None:
+            self._lose("deleted")
+        elif (head.version, head.stamp) != self._committed and head.version <= self._committed[0]:
+            await self.current()
+        else:
+            self.hear({"version": head.version})
+
+    async def _catch_up(self) -> State:
+        self.used_at = time.monotonic()
+        try:
+            state = self._state and await self._record.follow(self._state)
+            if not state:
+                state = await self._record.load()
+                if await self._record.has_lost(*self._committed):
+                    self._announced = state.version
+                    self._lose("restored")
+                self._settle_soon()
+        except Deleted:
+            self._lose("deleted")
+            raise
+        self._state, self._committed = state, (state.version, state.stamp)
+        return await self._enforce_exclusions(state)
+
+    async def _enforce_exclusions(self, state: State) -> State:
+        exclusions, head = self._around.exclusions, self._record.head
+        if head.patterns != str(exclusions):
+            if changes := exclusions.missing_from(state.workbook):
+                await self._append(state, Submission(_HUB_CLIENT, state.version + 1, "load", changes))
+                return await self._catch_up()
+            await self._around.database.write(workbooks.note_patterns, self.key, str(exclusions))
+        if awaits_purge(head, state):
+            await self._purge(state)
+        return state
+
+    async def _purge(self, state: State) -> None:
+        self._indexer = Indexer()
+        await self._record.purge(state)
+
+    async def _append(self, state: State, edit: Submission) -> Entry | None:
+        """None if another node has moved the head."""
+        is_quick = _is_quick(edit)
+        try:
+            arguments = (state, self.key, edit, self._around.exclusions)
+            entry, after = accept(*arguments) if is_quick else await asyncio.to_thread(accept, *arguments)
+            cells = after.workbook.cell_count
+            if cells > self._cells_allowed and cells > state.workbook.cell_count:
+                await self._allow(cells)
+        except Unavailable:
+            raise
+        except Refusal as refusal:
+            entry, after = refuse(state, self.key, edit, refusal)
+            cells = state.workbook.cell_count
+        if not await self._record.append(entry, cells):
+            return None
+        self._state, self._committed = after, (after.version, after.stamp)
+        if after.exclusions is not state.exclusions and awaits_purge(self._record.head, after):
+            await self._purge(after)
+        if not is_quick or edit.source == "load" or self._needs_checkpoint(cells):
+            self._settle_soon()
+        self._announce_soon()
+        return entry
+
+    async def _allow(self, cells: int) -> None:
+        settings = self._around.settings
+        if cells > settings.max_workbook_cells:
+            raise Refusal("too_large", f"A workbook can have at most {settings.max_workbook_cells:,} cells.")
+        room = settings.user_cells - await self._around.database.read(
+            workbooks.cells_elsewhere, self.user_key, self.key
+        )
+        if cells > room:
+            limit = f"Your workbooks may hold {settings.user_cells:,} cells in all."
+            raise Refusal("too_large", f"{limit} Delete one from the hub, or ask your admin for more room.")
+        self._cells_allowed = min(cells + _UNCHECKED_GROWTH, room, settings.max_workbook_cells)
+
+    async def _answer_out_of_turn(self, state: State, edit: Submission) -> int:
+        expected = state.sender(edit.client).last_n + 1
+        if edit.n > expected:
+            raise Refusal("gap", f"n: edit {expected} must come before edit {edit.n}.")
+        first = await self._around.database.read(journal.first_answer, self.key, edit.client, edit.n)
+        return _answer(*first) if first else state.version
+
+    def _lose(self, loss: Loss) -> None:
+        if loss == "deleted":
+            self._state, self._indexer = None, Indexer()
+        for watcher in tuple(self.watchers):
+            watcher.mirror_lost(loss)
+
+    def _announce_soon(self) -> None:
+        def announce() -> None:
+            self._announcing = False
+            self._around.bus.publish(self.topic, {"version": self._committed[0]})
+
+        if not self._announcing:
+            self._announcing = True
+            asyncio.get_running_loop().call_later(_ANNOUNCE_SECONDS, announce)
+
+    def _needs_checkpoint(self, cells: int) -> bool:
+        # In proportion to the workbook, so that checkpoints cost a fixed share of the edits that call for them.
+        return self._record.debt > max(_LEAST_DEBT, cells)
+
+    def _settle_soon(self) -> None:
+        if not self._settling:
+            self._settling = True
+            self._around.background.run(self._settle())
+
+    async def _settle(self) -> None:
+        """Once a burst of edits has passed, warms the index for the next question, and writes a checkpoint if due."""
+        give_up_at, seen = time.monotonic() + _LONGEST_WAIT_FOR_QUIET, None
+        while (seen != self._committed or self._lock.locked()) and time.monotonic() < give_up_at:
+            seen = self._committed
+            await asyncio.sleep(_QUIET_SECONDS)
+        self._settling = False
+        if state := self._state:
+            if self.watchers and state.workbook.sheets and not state.workbook.syncing:
+                await self.index(state)
+            if self._needs_checkpoint(state.workbook.cell_count):
+                await self._record.checkpoint(state)
+
+
+def _answer(version: int, refusal: list[str] | None) -> int:
+    if refusal:
+        raise Refusal(*refusal)
+    return version
+
+
+def _is_quick(edit: Submission) -> bool:
+    """Whether it can be applied on the event loop, which for a few cells costs less than a thread would."""
+    cells = 0
+    for change in edit.changes:
+        if not isinstance(change, SetCells):
+            return False
+        cells += 10 + len(change.values) * len(change.values[0])
+    return cells <= _QUICK_CELLS

@@ -1,0 +1,150 @@
+"""A mirror's state, which is a pure fold of its journal. `accept` makes the next entry, and `replay` follows one."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from gridmate.errors import Refusal
+from gridmate.mirrors.entries import decode_changes, encode_changes, encode_effects
+from gridmate.mirrors.exclusions import Exclusions
+from gridmate.store.journal import Entry
+from gridmate.workbook import changes as op
+from gridmate.workbook.apply import Applied, apply_changes
+from gridmate.workbook.effects import Author, Event, LinesShifted, SettingChanged
+from gridmate.workbook.shifting import Shift
+from gridmate.workbook.workbook import Workbook
+
+MOST_CLIENTS = 1_000
+MOST_MOVES = 10_000
+MOST_RESTRUCTURINGS = 500
+RESTRUCTURINGS = (op.InsertOrDelete, op.RenameSheet, op.DropSheet)
+
+
+class Submission(NamedTuple):
+    client: str
+    n: int
+    source: op.Source
+    changes: list[op.Change]
+    fault: Refusal | None = None
+    """Why its frame was invalid. It uses up its number all the same."""
+
+
+class Sender(NamedTuple):
+    last_n: int = 0
+    has_synced: bool = False
+
+
+class Move(NamedTuple):
+    version: int
+    sheet: int
+    shift: Shift
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    workbook: Workbook = field(default_factory=Workbook)
+    version: int = 0
+    stamp: int = 0
+    senders: Mapping[str, Sender] = field(default_factory=dict)
+    """The latest clients to edit, oldest first."""
+    feeder: str | None = None
+    """The client that began the latest sync."""
+    moves: tuple[Move, ...] = ()
+    """The latest inserts and deletes. Citations and pins follow these, however much of the journal is pruned."""
+    exclusions: Mapping[int, int] = field(default_factory=dict)
+    """The version at which each sheet was last excluded."""
+
+    def sender(self, client: str) -> Sender:
+        return self.senders.get(client, _NEW_SENDER)
+
+    def moves_since(self, version: int) -> list[Event] | None:
+        """None if some have been forgotten."""
+        if len(self.moves) == MOST_MOVES and self.moves[0].version > version:
+            return None
+        later = (move for move in self.moves if move.version > version)
+        return [Event(move.version, 0, "unknown", [LinesShifted(move.sheet, "", move.shift)]) for move in later]
+
+
+_NEW_SENDER = Sender()
+
+
+def accept(state: State, key: int, edit: Submission, exclusions: Exclusions) -> tuple[Entry, State]:
+    """Raises `Refusal` if the edit cannot be applied."""
+    if edit.fault:
+        raise edit.fault
+    if state.sender(edit.client).has_synced and state.feeder != edit.client:
+        raise Refusal("superseded", "Another pane now feeds this workbook. To take over, sync under a new client id.")
+    if len(edit.changes) > MOST_RESTRUCTURINGS < sum(isinstance(change, RESTRUCTURINGS) for change in edit.changes):
+        raise Refusal("too_large", f"changes: an edit may insert, delete, rename or drop {MOST_RESTRUCTURINGS} times.")
+    changes = exclusions.enforced_on(edit.changes)
+    applied = apply_changes(state.workbook, changes, note_cells=edit.source != "load")
+    author = _author(edit, state.workbook)
+    entry = _entry(state, key, edit, author, None, encode_effects(applied.effects), encode_changes(changes))
+    return entry, _after(state, entry, changes, applied)
+
+
+def refuse(state: State, key: int, edit: Submission, refusal: Refusal) -> tuple[Entry, State]:
+    entry = _entry(state, key, edit, edit.source, [refusal.code, refusal.message], None, None)
+    return entry, replay(state, entry)
+
+
+def can_replay(state: State, entry: Entry) -> bool:
+    return entry.parent == state.stamp and bool(entry.changes or entry.refusal)
+
+
+def replay(state: State, entry: Entry) -> State:
+    changes = decode_changes(entry.changes) if entry.changes else []
+    return _after(state, entry, changes, apply_changes(state.workbook, changes, note_cells=False))
+
+
+def _entry(
+    state: State,
+    key: int,
+    edit: Submission,
+    author: Author,
+    refusal: list[str] | None,
+    effects: bytes | None,
+    changes: bytes | None,
+) -> Entry:
+    position = (state.version + 1, secrets.randbits(63), state.stamp)
+    return Entry(key, *position, edit.client, edit.n, time.time(), author, refusal, effects, changes)
+
+
+def _author(edit: Submission, before: Workbook) -> Author:
+    if edit.source == "unknown" and before.synced and (before.syncing or _begins_sync(edit.changes)):
+        return "away"
+    return edit.source
+
+
+def _begins_sync(changes: list[op.Change]) -> bool:
+    return op.SyncBegin in map(type, changes)
+
+
+def _after(state: State, entry: Entry, changes: list[op.Change], applied: Applied) -> State:
+    syncs = _begins_sync(changes)
+    senders = dict(state.senders)
+    senders[entry.client] = Sender(entry.n, senders.pop(entry.client, _NEW_SENDER).has_synced or syncs)
+    if len(senders) > MOST_CLIENTS:
+        senders = dict(islice(senders.items(), 1, None))
+    moves, exclusions = state.moves, state.exclusions
+    for effect in applied.effects:
+        if isinstance(effect, LinesShifted):
+            moves = (*moves[1 - MOST_MOVES :], Move(entry.version, effect.sheet, effect.shift))
+        elif isinstance(effect, SettingChanged) and (effect.kind, effect.new) == ("excluded", "true"):
+            newly = _newly_excluded(state.workbook, applied.workbook, changes)
+            exclusions = {**exclusions, **dict.fromkeys(newly, entry.version)}
+    feeder = entry.client if syncs else state.feeder
+    return State(applied.workbook, entry.version, entry.stamp, senders, feeder, moves, exclusions)
+
+
+def _newly_excluded(before: Workbook, after: Workbook, changes: list[op.Change]) -> list[int]:
+    """Leaves out a sheet that was excluded from its first moment, of which there is nothing to purge."""
+    writes_cells = op.SetCells in map(type, changes)
+    return [
+        sheet.id
+        for sheet in after.sheets
+        if sheet.excluded and (not old.excluded if (old := before.sheets_by_id.get(sheet.id)) else writes_cells)
+    ]

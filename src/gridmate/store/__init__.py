@@ -1,0 +1,1 @@
+"""SQL, which is the record, and the cache, which holds only what can be rebuilt."""

@@ -1,0 +1,56 @@
+"""Connects to SQLite or Postgres, given the address as an admin would write it."""
+
+from typing import Any
+
+from sqlalchemy import URL, event, make_url
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+from gridmate.errors import Refusal
+from gridmate.settings import Settings
+
+SQLITE_FILE = "gridmate.db"
+
+_SQLITE_PRAGMAS = ("busy_timeout=10000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+_CONNECT_SECONDS = 5
+_STATEMENT_SECONDS = 120
+# A node that freezes in mid-commit would otherwise hold its locks against the other nodes for ever.
+_IDLE_IN_TRANSACTION = "15s"
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.home / SQLITE_FILE))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql")
+    except (ArgumentError, ValueError):
+        pass
+    raise Refusal("settings", "GRIDMATE_DATABASE_URL must look like postgresql://user:password@host:5432/database.")
+
+
+def create_engine(url: URL, *, reading: bool = False) -> AsyncEngine:
+    """One for `reading` opens no transactions, which saves two round trips a query."""
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8 if reading else 1}
+    if reading:
+        options |= {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
+    if url.drivername == "postgresql":
+        # asyncpg reads libpq's parameters, such as sslmode, only from an address that it parses itself.
+        arguments = {
+            "dsn": url.render_as_string(hide_password=False),
+            "timeout": _CONNECT_SECONDS,
+            "command_timeout": _STATEMENT_SECONDS,
+            "server_settings": {"idle_in_transaction_session_timeout": _IDLE_IN_TRANSACTION},
+        }
+        return create_async_engine("postgresql+asyncpg://", connect_args=arguments, **options)
+    engine = create_async_engine(url.set(drivername="sqlite+aiosqlite"), **options)
+    event.listen(engine.sync_engine, "connect", _prepare_sqlite)
+    return engine
+
+
+def _prepare_sqlite(connection: Any, _record: object) -> None:
+    cursor = connection.cursor()
+    for pragma in _SQLITE_PRAGMAS:
+        cursor.execute(f"PRAGMA {pragma}")
+    cursor.close()

@@ -1,0 +1,146 @@
+"""Each workbook's journal: a chain of entries, each naming its parent's stamp, with the workbook's row as its head."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Insert, bindparam, delete, func, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.store.tables import checkpoints, journal, workbooks
+
+_LARGE_CHANGES_BYTES = 500
+_ROW_OVERHEAD_BYTES = 150
+
+
+class Entry(NamedTuple):
+    """One edit. A refused one is stored too, since it uses up its number."""
+
+    workbook_key: int
+    version: int
+    stamp: int
+    parent: int
+    client: str
+    n: int
+    at: float
+    author: str
+    refusal: list[str] | None = None
+    """Its code and message."""
+    effects: bytes | None = None
+    changes: bytes | None = None
+    """None if it was refused, or once a checkpoint has taken its place."""
+
+
+class Append(NamedTuple):
+    entry: Entry
+    cells: int
+
+
+class StoredEffects(NamedTuple):
+    version: int
+    at: float
+    author: Any
+    effects: bytes
+
+
+_SWAP_HEAD = (
+    update(workbooks)
+    .where(workbooks.c.key == bindparam("workbook_key"), workbooks.c.stamp == bindparam("parent"))
+    .values(version=bindparam("to_version"), stamp=bindparam("to_stamp"), cells=bindparam("to_cells"))
+)
+_STAMPS = select(workbooks.c.stamp).where(workbooks.c.key.in_(bindparam("keys", expanding=True)))
+
+
+async def append(connection: AsyncConnection, appends: list[Append]) -> list[bool]:
+    """Adds each entry whose parent is still the head, and says which those were."""
+    # In order of key, so that two nodes never wait for each other's rows.
+    swaps = [
+        {
+            "workbook_key": e.workbook_key,
+            "parent": e.parent,
+            "to_version": e.version,
+            "to_stamp": e.stamp,
+            "to_cells": n,
+        }
+        for e, n in sorted(appends, key=lambda each: each.entry.workbook_key)
+    ]
+    won = [True] * len(appends)
+    if (await connection.execute(_SWAP_HEAD, swaps)).rowcount != len(swaps):
+        heads = set(await connection.scalars(_STAMPS, {"keys": [swap["workbook_key"] for swap in swaps]}))
+        won = [entry.stamp in heads for entry, _ in appends]
+    if rows := [entry._asdict() for (entry, _), has_won in zip(appends, won, strict=True) if has_won]:
+        await connection.execute(_insert_entries(connection.dialect.name), rows)
+    return won
+
+
+async def entries_after(connection: AsyncConnection, key: int, version: int, limit: int) -> list[Entry]:
+    """Without their effects, which a replay does not need."""
+    columns = (column for column in journal.c if column is not journal.c.effects)
+    query = select(*columns).where(journal.c.workbook_key == key, journal.c.version > version)
+    rows = await connection.execute(query.order_by(journal.c.version).limit(limit))
+    return [Entry(**row._mapping) for row in rows]
+
+
+async def stamp_at(connection: AsyncConnection, key: int, version: int) -> int | None:
+    query = select(journal.c.stamp).where(journal.c.workbook_key == key, journal.c.version == version)
+    return await connection.scalar(query)
+
+
+async def first_answer(
+    connection: AsyncConnection, key: int, client: str, n: int
+) -> tuple[int, list[str] | None] | None:
+    """The version and the refusal of that edit, unless it has been pruned."""
+    query = select(journal.c.version, journal.c.refusal).where(
+        journal.c.workbook_key == key, journal.c.client == client, journal.c.n == n
+    )
+    row = (await connection.execute(query.order_by(journal.c.version.desc()).limit(1))).first()
+    return (row.version, row.refusal) if row else None
+
+
+async def effects_between(
+    connection: AsyncConnection, key: int, after: int, up_to: int, since: float = 0, newest: int | None = None
+) -> list[StoredEffects]:
+    """Oldest first."""
+    query = select(journal.c.version, journal.c.at, journal.c.author, journal.c.effects).where(
+        journal.c.workbook_key == key,
+        journal.c.version.between(after + 1, up_to),
+        journal.c.at >= since,
+        journal.c.effects.is_not(None),
+    )
+    rows = await connection.execute(query.order_by(journal.c.version.desc()).limit(newest))
+    return [StoredEffects(*row) for row in rows][::-1]
+
+
+async def drop_changes(connection: AsyncConnection, key: int, up_to: int, *, small_too: bool = False) -> None:
+    """For entries that a checkpoint covers. Small ones are not worth a rewrite of their row."""
+    large = func.length(journal.c.changes) > (0 if small_too else _LARGE_CHANGES_BYTES)
+    covered = update(journal).where(journal.c.workbook_key == key, journal.c.version <= up_to, large)
+    await connection.execute(covered.values(changes=None))
+
+
+async def replace_effects(connection: AsyncConnection, key: int, effects: dict[int, bytes | None]) -> None:
+    if effects:
+        statement = update(journal).where(journal.c.workbook_key == key, journal.c.version == bindparam("of_version"))
+        await connection.execute(statement, [{"of_version": at, "effects": new} for at, new in effects.items()])
+
+
+async def prune(connection: AsyncConnection, key: int, before: float, most_bytes: int) -> int:
+    """Deletes the entries that are too old, or beyond the size, as far as the checkpoint covers them."""
+    covered = await connection.scalar(select(checkpoints.c.version).where(checkpoints.c.workbook_key == key))
+    size = sum(func.coalesce(func.length(column), 0) for column in (journal.c.effects, journal.c.changes))
+    from_newest = func.sum(size + _ROW_OVERHEAD_BYTES).over(order_by=journal.c.version.desc())
+    sized = select(journal.c.version, journal.c.at, from_newest.label("bytes")).where(journal.c.workbook_key == key)
+    entries = sized.subquery()
+    due = select(func.max(entries.c.version)).where((entries.c.at < before) | (entries.c.bytes > most_bytes))
+    if not (up_to := min(await connection.scalar(due) or 0, covered or 0)):
+        return 0
+    further = update(workbooks).where(workbooks.c.key == key, workbooks.c.pruned_version < up_to)
+    await connection.execute(further.values(pruned_version=up_to))
+    old = delete(journal).where(journal.c.workbook_key == key, journal.c.version <= up_to)
+    return (await connection.execute(old)).rowcount
+
+
+@cache
+def _insert_entries(dialect: str) -> Insert:
+    # A commit whose answer was lost is tried again, and finds its own rows.
+    return (postgresql.insert(journal) if dialect == "postgresql" else sqlite.insert(journal)).on_conflict_do_nothing()

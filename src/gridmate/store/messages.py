@@ -1,0 +1,116 @@
+"""Questions and replies. A reply's row is made with its question, and changes only while it is `streaming`."""
+
+import time
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Row, insert, select, text, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.protocol.chat import Mode, Status, Step, Usage
+from gridmate.store.tables import chat_messages
+
+
+class Details(BaseModel):
+    """What no query needs to look into."""
+
+    version: int = 0
+    """The workbook's version when the question was asked, or when the reply's citations were judged."""
+    selection: str | None = None
+    mode: Mode | None = None
+    thinking: str = ""
+    steps: list[Step] = []
+    writes: list[str] = []
+    """A line for each write that the turn made, for the history of later turns."""
+    cited: list[dict[str, Any]] = []
+    lookup: bool = False
+    notice: str | None = None
+    usage: Usage | None = None
+
+
+class StoredMessage(BaseModel):
+    key: int = 0
+    user_key: int
+    session_key: int
+    id: str
+    seq: int
+    role: Literal["user", "assistant"]
+    status: Status
+    reply_to: str | None = None
+    tokens: int = 0
+    created_at: float
+    text: str = ""
+    details: Details
+
+
+_COLUMNS = [chat_messages.c[name] for name in StoredMessage.model_fields]
+# Written out, since SQLite uses a partial index only for a condition that it can read before binding.
+_STREAMING = text("status = 'streaming'")
+
+
+async def find(connection: AsyncConnection, user_key: int, id: str) -> StoredMessage | None:
+    return next(iter(await where(connection, chat_messages.c.user_key == user_key, chat_messages.c.id == id)), None)
+
+
+async def page(
+    connection: AsyncConnection,
+    session_key: int,
+    *,
+    after: int = 0,
+    before: int | None = None,
+    limit: int | None = None,
+) -> list[StoredMessage]:
+    """The newest of the messages between those two places, oldest first."""
+    within = chat_messages.c.seq > after if before is None else chat_messages.c.seq.between(after + 1, before - 1)
+    return await where(connection, chat_messages.c.session_key == session_key, within, newest=limit)
+
+
+async def where(
+    connection: AsyncConnection, *conditions: ColumnElement[bool], newest: int | None = None
+) -> list[StoredMessage]:
+    query = select(*_COLUMNS).where(*conditions).order_by(chat_messages.c.seq.desc()).limit(newest)
+    return [_message(row) for row in await connection.execute(query)][::-1]
+
+
+async def running_reply(connection: AsyncConnection, session_key: int) -> StoredMessage | None:
+    row = (
+        await connection.execute(select(*_COLUMNS).where(chat_messages.c.session_key == session_key, _STREAMING))
+    ).first()
+    return _message(row) if row else None
+
+
+async def silent_replies(connection: AsyncConnection, since: float) -> list[StoredMessage]:
+    query = select(*_COLUMNS).where(_STREAMING, chat_messages.c.beat_at < since)
+    return [_message(row) for row in await connection.execute(query)]
+
+
+async def add(connection: AsyncConnection, messages: list[StoredMessage]) -> list[StoredMessage]:
+    """Gives them back with their keys."""
+    rows = [_values(message) | message.model_dump(exclude={"key", "details"}) for message in messages]
+    added = await connection.execute(insert(chat_messages).returning(chat_messages.c.seq, chat_messages.c.key), rows)
+    keys = dict(added.tuples().all())
+    return [message.model_copy(update={"key": keys[message.seq]}) for message in messages]
+
+
+async def save_reply(connection: AsyncConnection, reply: StoredMessage) -> Literal["saved", "cancelling", "ended"]:
+    """Also its heartbeat. Saves nothing if the reply was deleted, or was ended by another node."""
+    # The id is there because a restored database may have given the key to another message.
+    running = update(chat_messages).where(chat_messages.c.key == reply.key, chat_messages.c.id == reply.id, _STREAMING)
+    cancelling = await connection.scalar(running.values(_values(reply)).returning(chat_messages.c.cancelling))
+    return "ended" if cancelling is None else "cancelling" if cancelling else "saved"
+
+
+async def ask_to_cancel(connection: AsyncConnection, key: int) -> None:
+    await connection.execute(
+        update(chat_messages).where(chat_messages.c.key == key, _STREAMING).values(cancelling=True)
+    )
+
+
+def _values(message: StoredMessage) -> dict[str, Any]:
+    details = message.details.model_dump(mode="json", exclude_defaults=True)
+    changing = message.model_dump(include={"status", "tokens", "text"})
+    return changing | {"details": details, "beat_at": time.time()}
+
+
+def _message(row: Row[Any]) -> StoredMessage:
+    return StoredMessage(**row._mapping)

@@ -1,0 +1,118 @@
+"""The background writer: whatever has queued during one commit becomes the next.
+
+While the database is away it holds its batch and waits, so senders wait too and nothing is dropped. When a batch fails
+for any other reason, its items are tried one by one, so that only the one at fault fails.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from gridmate import metrics
+from gridmate.store.faults import Deleted, Unavailable, driver_error, lost_its_parent, pauses, will_pass
+
+BatchWrite = Callable[[AsyncConnection, list[Any]], Awaitable[Sequence[Any]]]
+"""Stores many items of one kind, and gives a result for each."""
+
+MOST_QUEUED = 10_000
+MOST_IN_BATCH = 500
+
+_log = logging.getLogger(__name__)
+
+
+class _Queued(NamedTuple):
+    write: BatchWrite
+    item: Any
+    result: asyncio.Future[Any]
+
+
+class Writer:
+    def __init__(self, engine: AsyncEngine) -> None:
+        self.stalled = False
+        """The last commit failed because the database was away."""
+        self._engine = engine
+        self._connection: AsyncConnection | None = None
+        self._queue: asyncio.Queue[_Queued] = asyncio.Queue(MOST_QUEUED)
+        self._task = asyncio.create_task(self._run(), name="writer")
+
+    async def submit(self, write: BatchWrite, item: Any) -> Any:
+        """Gives the item's result once it is committed. An item is written even if its sender stops waiting."""
+        if self._task.done():
+            raise Unavailable
+        queued = _Queued(write, item, asyncio.get_running_loop().create_future())
+        await self._queue.put(queued)
+        return await queued.result
+
+    async def close(self, seconds: float) -> None:
+        """Commits what is queued, unless the database stays away for this long."""
+        try:
+            await asyncio.wait_for(self._queue.join(), seconds)
+        except TimeoutError:
+            _log.error("Stopping with writes that the database has not taken. None of them was acknowledged.")
+        self._task.cancel()
+        await asyncio.wait([self._task])
+        await self._disconnect()
+
+    async def _run(self) -> None:
+        while True:
+            batch = [await self._queue.get()]
+            batch += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), MOST_IN_BATCH - 1))]
+            metrics.WRITER_QUEUE.set(self._queue.qsize() + len(batch))
+            # One transaction for each kind, so that nodes never take two kinds of lock in opposite orders.
+            for write in dict.fromkeys(queued.write for queued in batch):
+                await self._settle([queued for queued in batch if queued.write is write])
+            for _ in batch:
+                self._queue.task_done()
+            metrics.WRITER_QUEUE.set(self._queue.qsize())
+
+    async def _settle(self, batch: list[_Queued]) -> None:
+        try:
+            results = await self._commit_patiently(batch)
+        except Exception as error:
+            if len(batch) > 1:
+                for queued in batch:
+                    await self._settle([queued])
+            elif not batch[0].result.done():
+                metrics.WRITER_FAILURES.labels("row").inc()
+                batch[0].result.set_exception(Deleted() if lost_its_parent(error) else error)
+            return
+        for queued, result in zip(batch, results, strict=True):
+            if not queued.result.done():
+                queued.result.set_result(result)
+
+    async def _commit_patiently(self, batch: list[_Queued]) -> Sequence[Any]:
+        waits = pauses()
+        while True:
+            try:
+                return await self._commit(batch)
+            except Exception as error:
+                if not will_pass(error):
+                    self.stalled = False
+                    raise
+                if not self.stalled:
+                    _log.warning("The database took no write (%s). Waiting.", type(driver_error(error)).__name__)
+                self.stalled = True
+                metrics.WRITER_FAILURES.labels("unavailable").inc()
+                metrics.WRITER_QUEUE.set(self._queue.qsize() + len(batch))
+                await self._disconnect()
+                await asyncio.sleep(next(waits))
+
+    async def _commit(self, batch: list[_Queued]) -> Sequence[Any]:
+        started = time.perf_counter()
+        self._connection = self._connection or await self._engine.connect()
+        async with self._connection.begin():
+            results = await batch[0].write(self._connection, [queued.item for queued in batch])
+        self.stalled = False
+        metrics.WRITER_COMMIT.observe(time.perf_counter() - started)
+        return results
+
+    async def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            with suppress(Exception):
+                await connection.close()
