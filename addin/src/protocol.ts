@@ -62,7 +62,7 @@ export interface ArrayEntry {
 }
 
 export interface AuditFinding {
-  kind: "failing_check" | "error" | "constant" | "short_sum" | "odd_formula" | "text_number" | "empty_reference" | "loop";
+  kind: "failing_check" | "error" | "constant" | "short_sum" | "odd_formula" | "text_number" | "loop";
   severity: "high" | "medium" | "low";
   range: string;
   /** What the cells are called, with their period. Empty if they have no label. */
@@ -129,6 +129,8 @@ export interface BlockPatch {
   importance?: number | null;
   pinned?: boolean | null;
   scope?: "workbook" | "user" | null;
+  /** The workbook to keep it in, when its scope narrows from `user` to `workbook`. */
+  workbook?: string | null;
   /** Null takes the expiry away. */
   expires_at?: number | null;
   /** `active` accepts a suggestion, or brings back a superseded block in place of its successor. */

@@ -42,6 +42,8 @@ class BlockPatch(Model):
     importance: Importance | None = None
     pinned: bool | None = None
     scope: BlockScope | None = None
+    workbook: Id | None = None
+    """The workbook to keep it in, when its scope narrows from `user` to `workbook`."""
     expires_at: Expiry | None = None
     """Null takes the expiry away."""
     status: Literal["active", "superseded"] | None = None
