@@ -73,13 +73,16 @@ class Graph:
         found = [run for _, runs in self._runs.get(block.sheet, _NOTHING).overlapping(block.area) for run in runs]
         return sorted(found, key=_reading_order) if len(found) > 1 else found
 
+    def parts_in(self, block: Block) -> list[tuple[Run, Area]]:
+        """As `runs_in`, each with its part in the block."""
+        return [(run, part) for run in self.runs_in(block) if (part := run.area.overlap(block.area))]
+
     def run_at(self, sheet: int, row: int, column: int) -> Run | None:
         return next(iter(self.runs_in(Block.of_cell(sheet, row, column))), None)
 
     def precedents(self, block: Block) -> list[Block]:
         """What the block's formulas read."""
-        parts = ((run, part) for run in self.runs_in(block) if (part := run.area.overlap(block.area)))
-        return list(dict.fromkeys(read for run, part in parts for read in read_by(run, part)))
+        return list(dict.fromkeys(read for run, part in self.parts_in(block) for read in read_by(run, part)))
 
     def dependents(self, block: Block) -> list[Block]:
         """The cells whose formulas read some of the block."""

@@ -82,8 +82,8 @@ class _Search:
                 self._spend(len(links[node.run]))
                 yield from _read(links[node.run], Area.of_cell(node.row, node.column))
                 return
-            for run in self._graph.runs_in(node):
-                if run in links and (part := run.area.overlap(node.area)):
+            for run, part in self._graph.parts_in(node):
+                if run in links:
                     self._spend(part.size)
                     yield from (_Cell(run, *position) for position in part.positions())
 

@@ -63,7 +63,7 @@ class Walk:
             if read in self._read or self._work_left < 0:
                 continue
             self._read.add(read)
-            parts = [(run, part) for run in self._graph.runs_in(read) if (part := run.area.overlap(read.area))]
+            parts = self._graph.parts_in(read)
             self._work_left -= 1 + len(parts)
             if sum(part.size for _, part in parts) != read.area.size:
                 yield None, read

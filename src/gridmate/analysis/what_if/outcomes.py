@@ -1,0 +1,195 @@
+"""Prepares the engine's job, and decides which of its answers can be trusted."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from gridmate.analysis.what_if.engine import Job, Place, Result, calculate
+from gridmate.analysis.what_if.plain import PlainFormula
+from gridmate.analysis.what_if.way import find_way, upstream
+from gridmate.analysis.workers import Worker, with_worker
+from gridmate.errors import Refusal
+from gridmate.workbook.addresses import Area, Range
+from gridmate.workbook.dependencies.graph import Graph
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.dependencies.runs import Run
+from gridmate.workbook.dependencies.syntax import syntax_of
+from gridmate.workbook.dependencies.walk import bounds
+from gridmate.workbook.sheet import EMPTY_ROW, Cell, Row
+from gridmate.workbook.values import CellError, Value
+from gridmate.workbook.workbook import Workbook
+
+MAX_FORMULAS = 250_000
+
+_RANDOM = frozenset({"RAND", "RANDBETWEEN", "RANDARRAY"})
+
+
+class Outcome(NamedTuple):
+    cell: Block
+    before: Value
+    after: Value
+    obstacle: str | None = None
+    """Why `after` is unknown. It may quote the workbook, unescaped."""
+    linked: bool = True
+    """False if no formula leads to the cell from a changed one."""
+
+
+async def what_if(graph: Graph, changes: Mapping[Block, Cell], watch: Sequence[Block], seconds: float) -> list[Outcome]:
+    """Each block is one cell. A change with a formula is calculated; any other gives its value."""
+    return await with_worker("what-if", partial(_outcomes, graph, changes, watch), seconds)
+
+
+def _outcomes(graph: Graph, changes: Mapping[Block, Cell], watch: Sequence[Block], worker: Worker) -> list[Outcome]:
+    trial = _Trial(graph, changes, list(watch))
+    if trial.runs:
+        trial.take(worker.call(calculate, trial.job()))
+    return [trial.outcome(block) for block in watch]
+
+
+class _Trial:
+    def __init__(self, graph: Graph, changes: Mapping[Block, Cell], watch: list[Block]) -> None:
+        self._present = graph.workbook
+        self._changes = {_place(block): cell for block, cell in changes.items()}
+        self._graph = graph.updated(self._changed_workbook())
+        self._watched = [_place(block) for block in watch]
+        self._way = find_way(self._graph, list(changes), watch)
+        if sum(min(run.area.size, sum(a.size for a in areas)) for run, areas in self._way.parts.items()) > MAX_FORMULAS:
+            raise Refusal("too_large", f"Over {MAX_FORMULAS:,} formulas lie between these cells. Watch nearer ones.")
+        self.runs = dict(_cells(self._way.parts))
+        """The cells to calculate, each with its run."""
+        reasons = {run: reason for run in self._way.parts if (reason := self._cannot_calculate(run))}
+        self._faults = {place: reasons[run] for place, run in self.runs.items() if run in reasons}
+        self._after = {place: cell.value for place, cell in self._changes.items()}
+
+    def job(self) -> Job:
+        workbook = self._present
+        texts = {
+            place: PlainFormula(self._graph, *place).text(run.formula)
+            for place, run in self.runs.items()
+            if run.formula and place not in self._faults
+        }
+        arrays = {place: area for place, area in self._graph.resolver.arrays.items() if place in texts}
+        calculated = [Block(run.sheet, area) for run, areas in self._way.parts.items() for area in areas]
+        filled = [Block(place[0], area) for place, area in arrays.items()]
+        return Job(
+            sheets={sheet.id: sheet.name for sheet in workbook.sheets},
+            values=dict(_values(workbook, [*self._way.reads, *calculated, *filled])),
+            formulas={place: text for place, text in texts.items() if place not in self._changes},
+            arrays=arrays,
+            functions=set().union(*map(_functions, self._way.parts)),
+            new_values={place: cell.value for place, cell in self._changes.items()},
+            new_formulas={place: text for place, text in texts.items() if place in self._changes},
+            watched=[place for place in self._watched if place in self.runs],
+            iterative=workbook.iterative,
+            date1904=workbook.date1904,
+        )
+
+    def take(self, result: Result) -> None:
+        self._after |= result.after
+        lacking = {run: names for run in self._way.parts if (names := _functions(run) & result.unknown_functions)}
+        for place, run in self.runs.items():
+            if run in lacking:
+                self._faults.setdefault(place, f"uses {', '.join(sorted(lacking[run]))}, which the engine lacks")
+            elif place in result.faults:
+                self._faults.setdefault(place, result.faults[place])
+            elif place in result.differing:
+                self._faults.setdefault(place, self._difference(place, result.differing[place]))
+
+    def outcome(self, block: Block) -> Outcome:
+        place = _place(block)
+        before = self._value(place)
+        if place not in self._after:
+            return Outcome(block, before, before, linked=False)
+        if culprit := self._first_fault(block):
+            return Outcome(block, before, None, f"{self._address(culprit)} {self._faults[culprit]}")
+        return Outcome(block, before, self._after[place])
+
+    def _changed_workbook(self) -> Workbook:
+        rows: defaultdict[int, dict[int, Row]] = defaultdict(dict)
+        for (sheet_id, row, column), cell in self._changes.items():
+            sheet = self._present.sheets_by_id[sheet_id]
+            if any(area.size > 1 and area.contains(row, column) for area, _ in sheet.arrays):
+                address = self._address((sheet_id, row, column))
+                raise Refusal("invalid", f"{address} is part of an array or a data table, so it cannot be set.")
+            new = Row((column,), (cell.value,), (cell.formula,), (None,)) if cell.formula else EMPTY_ROW
+            rows[sheet_id][row] = rows[sheet_id].get(row, sheet.row(row)).spliced(column, column, new)
+        workbook = self._present
+        for sheet_id, changed in rows.items():
+            workbook = workbook.with_sheet(workbook.sheets_by_id[sheet_id].with_rows(changed.items()))
+        return workbook
+
+    def _cannot_calculate(self, run: Run) -> str | None:
+        sheets = self._present.sheets_by_id
+        if any(kind == "data_table" and area.overlap(run.area) for area, kind in sheets[run.sheet].arrays):
+            return "is in a data table, which only Excel can calculate"
+        if "external link" in run.untraceable:
+            return "reads another workbook"
+        if random := _functions(run) & _RANDOM:
+            return f"uses {min(random)}, which differs at each calculation"
+        for sheet in (sheets[link.sheet] for link in run.links):
+            if sheet.excluded or sheet.rows_left_out:
+                return f"reads the sheet {sheet.name}, of which Gridmate does not hold every cell"
+        return None
+
+    def _difference(self, place: Place, value: Value) -> str:
+        functions = ", ".join(sorted(_functions(self.runs[place])))
+        stale = "; calculation is manual, so Excel's may be out of date" * (self._present.calculation == "manual")
+        return (
+            f"{f'({functions}) ' if functions else ''}is {_brief(self._value(place))} in Excel, "
+            f"but {_brief(value)} in the engine with nothing changed{stale}"
+        )
+
+    def _first_fault(self, block: Block) -> Place | None:
+        """A fault that the cell depends on, and that is not merely passed on from another."""
+        if not self._faults:
+            return None
+        parts, _ = upstream(self._graph, [block])
+        places = (place for place, _ in _cells({run: parts[run] for run in parts if run in self._way.parts}))
+        faults = sorted({place for place in places if place in self._faults})
+        among = set(faults)
+        for place in faults:
+            read = self._graph.precedents(Block.of_cell(*place))
+            sources = (
+                (run.sheet, *at) for b in read for run, part in self._graph.parts_in(b) for at in part.positions()
+            )
+            if among.isdisjoint(sources):
+                return place
+        return next(iter(faults), None)
+
+    def _value(self, place: Place) -> Value:
+        return self._present.sheets_by_id[place[0]].cell(*place[1:]).value
+
+    def _address(self, place: Place) -> Range:
+        return Range.of_cell(self._present.sheets_by_id[place[0]].name, *place[1:])
+
+
+def _place(block: Block) -> Place:
+    return block.sheet, block.area.top, block.area.left
+
+
+def _cells(parts: Mapping[Run, set[Area]]) -> Iterator[tuple[Place, Run]]:
+    return (((run.sheet, *at), run) for run, areas in parts.items() for area in areas for at in area.positions())
+
+
+def _functions(run: Run) -> frozenset[str]:
+    return syntax_of(run.formula).functions if run.formula else frozenset()
+
+
+def _values(workbook: Workbook, blocks: Iterable[Block]) -> Iterator[tuple[Place, Value]]:
+    """Areas that share their columns and overlap are joined first, so that running totals cost one pass."""
+    joined: list[Block] = []
+    for sheet, area in sorted(blocks, key=lambda block: (block.sheet, block.area[1::2], block.area.top)):
+        last = joined[-1] if joined else None
+        if last and (last.sheet, last.area[1::2]) == (sheet, area[1::2]) and area.top <= last.area.bottom:
+            area = bounds(joined.pop().area, area)
+        joined.append(Block(sheet, area))
+    for sheet, area in joined:
+        for row, column, cell in workbook.sheets_by_id[sheet].cells(area):
+            yield (sheet, row, column), cell.value
+
+
+def _brief(value: Value) -> str:
+    if isinstance(value, CellError):
+        return value.error
+    return f"{value:.10g}" if isinstance(value, float) else repr(value)[:60]

@@ -1,0 +1,86 @@
+"""Rewrites a formula for the engine, which is told of no names, tables or spills: each becomes a plain reference."""
+
+from collections.abc import Iterator
+
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.dependencies.graph import Graph
+from gridmate.workbook.dependencies.resolver import unwrapped
+from gridmate.workbook.dependencies.syntax import Mention, syntax_of
+from gridmate.workbook.formulas import BROKEN, Formula, Reference
+
+_MAX_EXPANSIONS = 200
+_UNKNOWN_NAME = "#NAME?"
+
+
+class PlainFormula:
+    """The formula of one cell. Names that lead to each other without end become `#NAME?`."""
+
+    def __init__(self, graph: Graph, sheet: int, row: int, column: int) -> None:
+        self._graph = graph
+        self._sheet, self._row, self._column = sheet, row, column
+        self._expansions = 0
+
+    def text(self, formula: Formula) -> str:
+        literals = list(formula.literals)
+        references = [self._reference(reference) for reference in formula.references]
+        for mention in reversed(syntax_of(formula).mentions):
+            if (meaning := self._meaning(formula, mention)) is not None:
+                literal = literals[mention.piece]
+                before, after = literal[: mention.start], literal[mention.end :]
+                literals[mention.piece] = before + self._joined(meaning, after)
+                if mention.prefix is not None:
+                    references[mention.prefix] = ""
+        return literals[0] + "".join(map(self._joined, references, literals[1:]))
+
+    def _reference(self, reference: Reference) -> str:
+        if not reference.prefix:
+            return reference.text(self._row, self._column)
+        if not (reference.rows or reference.columns):
+            return ""
+        address = reference._replace(prefix="").text(self._row, self._column)
+        sheets = self._graph.resolver.sheets(reference, self._sheet)
+        return ",".join(self._prefix(sheet) + address for sheet in sheets) or BROKEN
+
+    def _meaning(self, formula: Formula, mention: Mention) -> str | None:
+        """None for what is no name: a function, TRUE, FALSE or a number such as `.5`."""
+        is_call = formula.literals[mention.piece].startswith("(", mention.end)
+        if is_call or mention.word in ("true", "false") or mention.word.startswith("."):
+            return None
+        resolver, here = self._graph.resolver, Area.of_cell(self._row, self._column)
+        if name := resolver.name(formula, mention, self._sheet):
+            self._expansions += 1
+            if self._expansions > _MAX_EXPANSIONS:
+                return _UNKNOWN_NAME
+            text = self.text(unwrapped(name.formula))[1:]
+            return text if name.formula.literals == ("=", "") else f"({text})"
+        link = resolver.table_link(formula, mention, self._sheet, here)
+        return f"{self._prefix(link.sheet)}{link.read_by(here)}" if link else _UNKNOWN_NAME
+
+    def _joined(self, reference: str, after: str) -> str:
+        """A reference and the text after it. With `#` there, it is widened to its spill."""
+        if not reference or not after.startswith("#"):
+            return reference + after
+        anchor = Formula.parse("=" + reference, 1, 1).references
+        if len(anchor) != 1 or not (area := anchor[0].area(1, 1)):
+            return BROKEN + after[1:]
+        sheet = self._graph.resolver.sheets(anchor[0], self._sheet)[0]
+        return f"{self._prefix(sheet)}{self._graph.resolver.arrays.get((sheet, *area[:2]), area)}{after[1:]}"
+
+    def _prefix(self, sheet: int) -> str:
+        return "'" + self._graph.workbook.sheets_by_id[sheet].name.replace("'", "''") + "'!"
+
+
+def arguments_of(function: str, text: str) -> Iterator[list[str]]:
+    """The arguments of each call of the function in a formula's text."""
+    calls: list[tuple[bool, list[int]]] = []
+    quote = ""
+    for index, mark in enumerate(text):
+        if quote or mark in "\"'":
+            quote = "" if mark == quote else quote or mark
+        elif mark in "({":
+            calls.append((text[max(0, index - len(function)) : index].upper() == function, [index]))
+        elif mark in ",)}" and calls:
+            wanted, marks = calls[-1] if mark == "," else calls.pop()
+            marks.append(index)
+            if wanted and mark != ",":
+                yield [text[start + 1 : stop].strip() for start, stop in zip(marks, marks[1:], strict=False)]

@@ -1,0 +1,155 @@
+import pytest
+
+from gridmate.analysis.what_if import what_if
+from gridmate.errors import Refusal
+from gridmate.files.read import read_workbook
+from gridmate.files.sample import SAMPLE
+from gridmate.workbook.changes import SetArrays, SetProperties, SetSheet, SetTables
+from gridmate.workbook.dependencies.graph import Graph
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.sheet import Cell
+from gridmate.workbook.values import CellError
+from tests.support.grids import block, book, fill, names, put
+
+
+async def outcomes(workbook, changes, *watch):
+    cells = {}
+    for address, content in changes.items():
+        at = block(workbook, address)
+        cells[at] = Cell(None, Formula.parse(content, *at.area[:2])) if str(content)[0] == "=" else Cell(content)
+    return await what_if(Graph.build(workbook), cells, [block(workbook, cell) for cell in watch], 60)
+
+
+async def after(workbook, changes, watch):
+    (outcome,) = await outcomes(workbook, changes, watch)
+    assert outcome.obstacle is None
+    return outcome.after
+
+
+async def obstacle(workbook, changes, watch):
+    (outcome,) = await outcomes(workbook, changes, watch)
+    assert outcome.after is None
+    return outcome.obstacle
+
+
+def valuation(wacc, growth):
+    flows = [100, 110, 121, 133.1, 146.41]
+    return (
+        sum(f / (1 + wacc) ** y for y, f in enumerate(flows, 1))
+        + 146.41 * (1 + growth) / (wacc - growth) / (1 + wacc) ** 5
+    )
+
+
+async def test_a_move_in_value_is_split_between_its_inputs():
+    dcf = book(
+        put("Inputs!B1", [[0.105], [0.025]]),
+        put("A1", [[100, 110, 121, 133.1, 146.41]]),
+        names(WACC="=Inputs!$B$1"),
+        put("A2", [[("=NPV(wacc,A1:E1)+E1*(1+inputs!B2)/(WACC-Inputs!B2)/(1+WACC)^5", valuation(0.105, 0.025))]]),
+    )
+    assert await after(dcf, {"Inputs!B2": 0.02}, "A2") - 1853.78 == pytest.approx(-338.91, abs=0.01)
+    assert await after(dcf, {"Inputs!B1": 0.09}, "A2") - 1853.78 == pytest.approx(113.98, abs=0.01)
+
+
+async def test_the_sample_model_still_balances_under_another_tax_rate():
+    value, check = await outcomes(read_workbook(SAMPLE), {"Inputs!B7": 0.4}, "DCF!B19", "Balance!G21")
+    assert value.after < value.before
+    assert (check.obstacle, check.after) == (None, check.before)
+
+
+async def test_what_is_off_the_way_keeps_excels_value_even_if_the_engine_lacks_it():
+    workbook = book(put("A1", [[2, ('=GETPIVOTDATA("x",H1)', 50), ("=A1*B1", 100)]]))
+    moved, still = await outcomes(workbook, {"A1": 3}, "C1", "B1")
+    assert (moved.after, moved.linked, still.after, still.linked) == (150, True, 50, False)
+
+
+@pytest.mark.parametrize(
+    ("formula", "reason"),
+    [
+        ('=IFERROR(GETPIVOTDATA("x",A1),7)', "S!B1 uses GETPIVOTDATA, which the engine lacks"),
+        ("=ROUND(A1*2,0)", "S!B1 (ROUND) is 7 in Excel, but 4 in the engine"),
+        ("=7+A1*0*RAND()", "S!B1 uses RAND"),
+        ("=A1*[Old.xlsx]Data!A1", "S!B1 reads another workbook"),
+        ("=A1+SUM(Payroll!A:A)+5", "S!B1 reads the sheet Payroll"),
+        ("=A1+*5", "S!B1 has a formula that the engine cannot read"),
+        ("=IF(A1=2,7,C1)", "circular reference"),
+    ],
+)
+async def test_the_first_cell_that_stops_the_engine_is_named_and_other_answers_stand(formula, reason):
+    workbook = book(
+        put("A1", [[2, (formula, 7), ("=B1+1", 8), ("=A1*10", 20)]]), SetSheet(sheet="Payroll", excluded=True)
+    )
+    stopped, answered = await outcomes(workbook, {"A1": 3}, "C1", "D1")
+    assert reason in stopped.obstacle
+    assert (stopped.after, answered.after) == (None, 30)
+
+
+async def test_stale_values_under_manual_calculation_are_refused():
+    workbook = book(put("A1", [[2, ("=A1*2", 6)]]), SetProperties(calculation="manual"))
+    assert "calculation is manual" in await obstacle(workbook, {"A1": 3}, "B1")
+
+
+async def test_a_data_table_is_left_to_excel():
+    table = SetArrays(sheet="S", arrays=[{"range": "B3:B4", "kind": "data_table"}])
+    workbook = book(put("A1", [[2], [None, ("=A1*2", 4)], [5, ("=TABLE(,A1)", 10)], [6, 12]]), table)
+    assert "data table" in await obstacle(workbook, {"A1": 3}, "B3")
+    assert "data table" in await obstacle(workbook, {"A1": 3}, "B4")
+    with pytest.raises(Refusal, match="S!B4 is part of an array or a data table"):
+        await outcomes(workbook, {"B4": 3}, "B2")
+
+
+@pytest.mark.parametrize("picker", ["=OFFSET(A2,0,A1)", '=INDIRECT(MID("BC",A1,1)&2)', "=Picked"])
+async def test_a_computed_address_sees_changes_that_no_reference_shows(picker):
+    workbook = book(
+        put("A1", [[1, 5], [None, ("=B1*2", 10), 20], [(picker, 10)], [("=A3+1", 11)]]),
+        names(Picked="=OFFSET(S!$A$2,,S!$A$1)"),
+    )
+    assert await after(workbook, {"B1": 6}, "A4") == 13
+    assert await after(workbook, {"A1": 2}, "A4") == 21
+
+
+async def test_circular_interest_is_iterated():
+    interest = 100 * 0.1 / 0.95
+    workbook = book(
+        put("A1", [[100, 0.1, ("=AVERAGE(A1,D1)*B1", interest - 0.0004), ("=A1+C1", 100 + interest)]]),
+        SetProperties(iterative=True),
+    )
+    assert await after(workbook, {"B1": 0.2}, "C1") == pytest.approx(100 * 0.2 / 0.9)
+    with pytest.raises(Refusal, match="do not settle"):
+        await outcomes(workbook, {"B1": 2.1}, "C1")
+
+
+async def test_tables_and_sheet_spans_are_followed():
+    workbook = book(
+        put("A1", [["Units", "Price", "Amount"], [2, 5], [3, 5]]),
+        fill("C2:C3", "=[@Units]*Sales[@Price]", lambda row, _: row * 5),
+        SetTables(tables=[{"name": "Sales", "sheet": "S", "range": "A1:C3"}]),
+        put("'Jan ''26'!A1", [[("=SUM(Sales[Amount])", 25)]]),
+        put("Feb!A1", [[1, ("=SUM('Jan ''26:Feb'!A1)*.5", 13)]]),
+    )
+    assert await after(workbook, {"B3": 7}, "Feb!B1") == 16
+
+
+async def test_a_spill_is_followed_unless_its_size_would_change():
+    workbook = book(
+        put("A1", [[2, ("=SEQUENCE(A1,1,A2)", 5), ("=SUM(B1#)", 11), ("=B2*2", 12)], [5, 6]]),
+        SetArrays(sheet="S", arrays=[{"range": "B1:B2", "kind": "spill"}]),
+    )
+    assert [outcome.after for outcome in await outcomes(workbook, {"A2": 10}, "C1", "D1")] == [21, 22]
+    assert "S!B1 would spill" in await obstacle(workbook, {"A1": 3}, "C1")
+
+
+async def test_a_new_formula_is_calculated_and_a_value_overrides_an_old_one():
+    workbook = book(put("A1", [[2, ("=A1*2", 4), ("=B1+1", 5), 100]]))
+    assert await after(workbook, {"B1": "=D1*A1"}, "C1") == 201
+    assert await after(workbook, {"B1": 9, "A1": 50}, "C1") == 10
+
+
+async def test_a_new_error_is_an_answer():
+    workbook = book(put("A1", [[2, ("=1/A1", 0.5)]]))
+    assert await after(workbook, {"A1": 0}, "B1") == CellError("#DIV/0!")
+
+
+async def test_a_long_chain_is_calculated():
+    workbook = book(put("A1", [[1]]), fill("A2:A5000", "=A1+1", lambda row, _: row))
+    assert await after(workbook, {"A1": 2}, "A5000") == 5001
