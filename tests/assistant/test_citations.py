@@ -1,0 +1,115 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gridmate.assistant.citations import Cited, find_citations, judge
+from gridmate.assistant.citations.quotes import is_quote_of
+from gridmate.workbook.changes import DropSheet, InsertOrDelete, NameEntry, RenameSheet, SetNames, SetSheet
+from gridmate.workbook.values import CellError
+from tests.support.edited_book import EditedBook
+from tests.support.grids import put
+
+
+@pytest.fixture
+def book():
+    return EditedBook({"Inputs": [["WACC", 0.095], ["Value", 1853.7804], ["Costs", 40, 60]], "It's = so": [[7]]})
+
+
+def cite(book, text):
+    """As stored with a reply that ends now."""
+    found = find_citations(text, {book.version: book.workbook})
+    return [Cited.model_validate_json(cited.model_dump_json()) for cited in found], book.version
+
+
+def verdicts(book, stored):
+    found, version = stored
+    citations = [judge(cited, book.workbook, book.events[version:]) for cited in found]
+    return [(citation.cell, citation.status, citation.now) for citation in citations]
+
+
+@pytest.mark.parametrize(
+    ("value", "right", "wrong"),
+    [
+        (1853.7804, ["1,853.78", "1854", "1,853.8", "$1.85k", "1.854e3", "USD 1,854", "~1,900"], ["1,853.79", "1,900"]),
+        (1853.7804, ["1.853,78 €", "1 853,8", "1'854", "1854 EUR"], ["1853", "1.85m", "-1,854", "1,853.78%", "18,54"]),
+        (0.095, ["9.5%", "9.50 %", "0.095", ".1", "950 bps", "9,5%", "0,095"], ["9.5", "9.6%", "0.095%", "95bp"]),
+        (-266.71, ["-266.71", "−267", "(266.7)", "-$267", "$(267)", "($267)"], ["266.71", "+267"]),
+        (1_234_567, ["1.2m", "$1.23 million", "1,235k", "0.001bn", "12,34,567"], ["1.3m", "1.2bn", "1.2", "1,235"]),
+        (8.46, ["8.5x", "8.5 months", "8 times"], ["8.4x", "8.5m", "8.5 to 9"]),
+        (2.675, ["2.68", "2.67"], ["2.69"]),
+        (0.1 + 0.2, ["0.3", "0.30000000000000004"], ["0.3000001"]),
+        (0, ["0", "0.0%", "-", "nil"], ["", "1"]),
+        (None, ["", "empty", "0"], ["1"]),
+        (True, ["TRUE", "true"], ["1", "FALSE"]),
+        ("Base  case", ["base case", '"Base case"'], ["Base"]),
+        ("1234.50", ["1,234.50"], ["1,235"]),
+        (CellError("#DIV/0!"), ["#DIV/0!"], ["#N/A", "0"]),
+    ],
+)
+def test_quote_is_judged_at_its_own_precision_and_scale(value, right, wrong):
+    assert [quoted for quoted in right + wrong if is_quote_of(quoted, value, None)] == right
+
+
+def test_date_may_be_quoted_in_any_usual_spelling():
+    right = ["2026-06-05", "5 Jun 2026", "June 5, 2026", "Jun-26", "6/5/2026", "2026", "46178"]
+    wrong = ["2026-06-06", "Jul 2026", "2025"]
+    assert [quoted for quoted in right + wrong if is_quote_of(quoted, 46178, "d-mmm-yy")] == right
+    assert is_quote_of("2030-06-06", 46178, "d-mmm-yy", date1904=True)
+    assert not is_quote_of("2026-06-05", 46178, "#,##0")
+
+
+def test_scale_word_must_agree_with_the_unit_that_the_sheet_states():
+    book = EditedBook({"P": [["USD thousands"], ["Revenue", 1234.5], ["Value per share", 13.7], ["Margin (%)", 31.2]]})
+    text = "[[P!B2=$1.2m]] [[P!B2=1,235]] [[P!B2=1,235k]] [[P!B2=1.2k]] [[P!B3=13.7k]] [[P!B4=31.2%]]"
+    assert [status for _, status, _ in verdicts(book, cite(book, text))] == ["ok", "ok", "ok", "wrong", "wrong", "ok"]
+
+
+def test_each_citation_gets_a_verdict_in_order(book):
+    book.edit(SetNames(names=[NameEntry(name="WACC", refers_to="=Inputs!$B$1")]))
+    text = "[[inputs!$B$1 = 9.5%]] [[Inputs!B2]] [['It''s = so'!A1=8]] [[No!A1=1]] [[wacc=9.5%]] [[Inputs!B3:C3=100]]"
+    assert verdicts(book, cite(book, text)) == [
+        ("Inputs!B1", "ok", None),
+        ("'It''s = so'!A1", "wrong", "7"),
+        ("No!A1", "wrong", "no such cell"),
+        ("Inputs!B1", "ok", None),
+        ("Inputs!B3:C3", "ok", None),
+    ]
+
+
+def test_citation_is_stale_only_while_its_digits_differ(book):
+    stored = cite(book, "[[Inputs!B2=1,854]] and [[Inputs!B2=1,587]]")
+    book.edit(put("Inputs!B2", [[1854.2]]))
+    assert verdicts(book, stored)[0] == ("Inputs!B2", "ok", None)
+    book.edit(put("Inputs!B2", [[1587.07]]))
+    assert verdicts(book, stored) == [("Inputs!B2", "stale", "1587.07"), ("Inputs!B2", "wrong", None)]
+    book.edit(put("Inputs!B2", [[1853.7804]]))
+    assert verdicts(book, stored)[0] == ("Inputs!B2", "ok", None)
+
+
+def test_citation_follows_its_cell_until_that_is_deleted(book):
+    stored = cite(book, "[[Inputs!B1=9.5%]] [[Inputs!B2=1,854]]")
+    book.edit(InsertOrDelete(op="insert", sheet="Inputs", range="1:2"), RenameSheet(sheet="Inputs", to="Key inputs"))
+    book.edit(InsertOrDelete(op="delete", sheet="Key inputs", range="3:3"))
+    assert verdicts(book, stored) == [("Inputs!B1", "stale", "deleted"), ("'Key inputs'!B3", "ok", None)]
+    book.edit(DropSheet(sheet="Key inputs"), SetSheet(sheet="Inputs"), put("Inputs!B2", [[1854]]))
+    assert verdicts(book, stored)[1] == ("Inputs!B2", "stale", "deleted")
+
+
+def test_figure_that_was_right_when_the_turn_read_it_is_not_called_wrong(book):
+    first = {book.version: book.workbook}
+    book.edit(put("Inputs!B1", [[0.105]]), InsertOrDelete(op="insert", sheet="Inputs", range="1:1"))
+    text = "[[Inputs!B1=9.5%]] [[Inputs!B2=1,854]] [[Inputs!B2=10.5%]]"
+    found = find_citations(text, first | {book.version: book.workbook}, book.events)
+    assert verdicts(book, (found, book.version)) == [
+        ("Inputs!B2", "stale", "0.105"),
+        ("Inputs!B3", "ok", None),
+        ("Inputs!B2", "ok", None),
+    ]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from([*"[]='!,.-(%e$: 0159", "[[Inputs!B2=", "]]", "e999", "٣", "²", "B2", "m"])))
+def test_any_text_can_be_judged(pieces):
+    book = EditedBook({"Inputs": [[], [1, 1e308, 1e308]]})
+    text = "[[Inputs!B2:C2=" + "".join(pieces) + "]]"
+    assert {status for _, status, _ in verdicts(book, cite(book, text))} <= {"ok", "wrong"}
