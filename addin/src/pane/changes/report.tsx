@@ -1,0 +1,135 @@
+import { ArrowRightRegular } from "@fluentui/react-icons";
+import type { ChangedCell, ChangedRegion, ChangeReport } from "../../protocol";
+import { count } from "../format";
+import { CellLink } from "../parts/cell-link";
+import { Fold, Hint, Spoken } from "../parts/layout";
+import { Tag } from "../parts/tag";
+import css from "./changes.module.css";
+
+const EFFECTS_IN_VIEW = 3;
+const EDITS_IN_VIEW = 6;
+
+type Kind = ChangedCell["change"];
+
+const ALARMS: Partial<Record<Kind, string>> = {
+  error: "New error",
+  overwritten: "Formula overwritten",
+  became_text: "Number became text",
+};
+
+const COUNTED: Record<Kind, string> = {
+  error: "with a new error",
+  overwritten: "with the formula overwritten",
+  became_text: "turned to text",
+  formula: "with a new formula",
+  input: "changed",
+  entered: "entered",
+  cleared: "cleared",
+  format: "reformatted",
+  moved: "recalculated",
+};
+
+export function isEmpty({ structure, edited, moved }: ChangeReport): boolean {
+  return !structure.length && !edited && !moved;
+}
+
+export function summarise({ structure, edited, moved }: ChangeReport): string {
+  const parts = [
+    edited > 0 && `${count(edited, "cell")} edited`,
+    structure.length > 0 && count(structure.length, "other change"),
+    moved > 0 && `${count(moved, "value")} moved`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+/** What was edited, and then what that moved. */
+export function Report({ report }: { report: ChangeReport }) {
+  const { structure, edits, effects, rest, complete } = report;
+  return (
+    <div className={css.report}>
+      {structure.map(({ text }, at) => (
+        <p key={at}>{text}</p>
+      ))}
+      <Cells cells={edits} inView={EDITS_IN_VIEW} noun="edit" />
+      {effects.length > 0 && (
+        <div className={css.effects}>
+          <Hint>{edits.length || structure.length ? "That moved" : "Recalculated"}</Hint>
+          <Cells cells={effects} inView={EFFECTS_IN_VIEW} noun="value" />
+        </div>
+      )}
+      {rest.length > 0 && <Regions regions={rest} />}
+      {!complete && <Hint>Older changes are no longer kept, so this may not be all.</Hint>}
+    </div>
+  );
+}
+
+function Cells({ cells, inView, noun }: { cells: ChangedCell[]; inView: number; noun: string }) {
+  const list = (some: ChangedCell[]) => (
+    <ul className={css.cells}>
+      {some.map((cell) => (
+        <Cell key={cell.cell} cell={cell} />
+      ))}
+    </ul>
+  );
+  if (cells.length <= inView + 1) return cells.length > 0 && list(cells);
+  return (
+    <>
+      {list(cells.slice(0, inView))}
+      <Fold summary={count(cells.length - inView, `more ${noun}`)}>{list(cells.slice(inView))}</Fold>
+    </>
+  );
+}
+
+function Cell({ cell }: { cell: ChangedCell }) {
+  const { old_formula: oldFormula = null, new_formula: newFormula = null } = cell;
+  const alarm = ALARMS[cell.change];
+  return (
+    <li>
+      <p className={css.subject}>
+        <span>{cell.label}</span>
+        <CellLink range={cell.cell} />
+      </p>
+      <p className={css.values}>
+        <FromTo from={cell.old} to={cell.new} />
+        {cell.difference && <small>{cell.difference}</small>}
+        {alarm && <Tag tone={cell.change === "error" ? "error" : "warning"}>{alarm}</Tag>}
+      </p>
+      {oldFormula !== newFormula && (
+        <code className={css.values}>
+          {oldFormula && newFormula ? (
+            <FromTo from={oldFormula} to={newFormula} />
+          ) : (
+            (newFormula ?? `was ${oldFormula}`)
+          )}
+        </code>
+      )}
+    </li>
+  );
+}
+
+function FromTo({ from, to }: { from: string; to: string }) {
+  return (
+    <>
+      <span className={css.old}>{from || "empty"}</span>
+      <ArrowRightRegular />
+      <Spoken> to </Spoken>
+      <strong>{to || "empty"}</strong>
+    </>
+  );
+}
+
+function Regions({ regions }: { regions: ChangedRegion[] }) {
+  const total = regions.flatMap(({ counts }) => Object.values(counts)).reduce((sum, cells) => sum + cells, 0);
+  return (
+    <Fold summary={`${count(total, "more cell")}, by area`}>
+      {regions.map(({ range, counts }) => (
+        <Hint key={range}>
+          <CellLink range={range} />{" "}
+          {Object.entries(counts)
+            .map(([kind, cells]) => `${cells.toLocaleString()} ${COUNTED[kind as Kind] ?? kind}`)
+            .join(", ")}
+        </Hint>
+      ))}
+    </Fold>
+  );
+}

@@ -1,0 +1,33 @@
+import { useEffect, useState } from "react";
+import type { Message } from "../../protocol";
+import { Spoken } from "../parts/layout";
+import { usePane } from "../services";
+import { isAnswering } from "./transcript";
+
+function announce({ status, citations = [] }: Message): string {
+  if (status === "cancelled") return "The reply was stopped.";
+  if (status !== "complete") return "The reply did not finish.";
+  const doubtful = citations.some((citation) => citation.status === "wrong");
+  return doubtful ? "The reply is ready. Not every figure in it matches its cell." : "The reply is ready.";
+}
+
+/** Tells a screen reader when a reply begins and ends. Reading out each piece as it streams would drown all else. */
+export function Announcer() {
+  const { chats } = usePane();
+  const [news, setNews] = useState("");
+  useEffect(() => {
+    let wasAnswering = false;
+    return chats.subscribe(() => {
+      const { messages } = chats.get();
+      const last = messages.at(-1);
+      if (isAnswering(messages)) setNews("Gridmate is answering.");
+      else if (wasAnswering) setNews(last ? announce(last) : "");
+      wasAnswering = isAnswering(messages);
+    });
+  }, [chats]);
+  return (
+    <Spoken>
+      <span aria-live="polite">{news}</span>
+    </Spoken>
+  );
+}

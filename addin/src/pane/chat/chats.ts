@@ -1,0 +1,250 @@
+import type { Chat, Message, Messages, ServerFrame, Session, SessionOptions } from "../../protocol";
+import { randomId } from "../../sync/hashes";
+import type { Sync } from "../../sync/sync";
+import type { Hub } from "../hub";
+import { ChatCache, type Mode, type Transcript } from "./cache";
+import { isAnswering, withFrame } from "./transcript";
+
+const SAVE_AFTER_MS = 400;
+
+export type ChatLink = Pick<Sync, "status" | "send" | "subscribe" | "beforeQuestion">;
+
+/** A question that the hub has not yet stored. */
+export interface Unsent {
+  question: Chat;
+  /** Why the hub refused it. */
+  refusal?: string;
+}
+
+export interface ChatState extends Transcript {
+  /** Neither the cache nor the hub has said yet what the session holds. */
+  loading: boolean;
+  /** The hub has older messages. */
+  more: boolean;
+  /** The session's, or those that its first question will give it. */
+  options: SessionOptions;
+  /** Of all the workbook's sessions. */
+  unsent: Unsent[];
+  draft: string;
+  mode: Mode;
+}
+
+function describeClient(): Record<string, string> {
+  const office = typeof Office === "undefined" ? undefined : Office.context;
+  return {
+    host: office ? `Excel ${office.platform ?? ""}`.trim() : "playground",
+    locale: office?.displayLanguage ?? navigator.language,
+    time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+  };
+}
+
+function emptySession(session = randomId()) {
+  return { session, details: null, messages: [], loading: false, more: false, options: {} };
+}
+
+export function unsentOf({ unsent, session }: ChatState): Unsent[] {
+  return unsent.filter(({ question }) => question.session === session);
+}
+
+/** A question of the open session is on its way or being answered. */
+export function isBusy(state: ChatState): boolean {
+  return isAnswering(state.messages) || unsentOf(state).some(({ refusal }) => !refusal);
+}
+
+/**
+ * One workbook's chat: the open session, and questions on their way.
+ * A question is kept until the hub sends it back. The hub ignores a repeated id, so sending it again is always safe.
+ */
+export class Chats {
+  private state: ChatState;
+  private readonly cache: ChatCache;
+  private readonly listeners = new Set<() => void>();
+  private saving: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    workbook: string,
+    private readonly sync: ChatLink,
+    private readonly hub: Pick<Hub, "get" | "send">,
+  ) {
+    this.cache = new ChatCache(workbook);
+    const cached = this.cache.transcript();
+    const unsent = this.cache.unsent().map((question) => ({ question }));
+    const options = cached?.details?.options ?? {};
+    const composer = { draft: this.cache.draft(), mode: this.cache.mode() };
+    this.state = { ...emptySession(unsent[0]?.question.session), ...cached, ...composer, options, unsent };
+  }
+
+  /** Follows the hub's frames. Gives the function that stops. */
+  listen(): () => void {
+    const stop = this.sync.subscribe((frame) => this.receive(frame));
+    const { connection, welcome } = this.sync.status.get();
+    if (connection === "online" && welcome) this.receive(welcome);
+    return () => {
+      stop();
+      if (this.saving) this.save();
+    };
+  }
+
+  readonly get = (): ChatState => this.state;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  };
+
+  readonly save = (): void => {
+    clearTimeout(this.saving);
+    this.saving = undefined;
+    this.cache.saveTranscript(this.state);
+    this.cache.saveDraft(this.state.draft);
+  };
+
+  forget(): void {
+    this.update({ ...emptySession(), unsent: [], draft: "", mode: "approve" });
+    this.cache.forget();
+  }
+
+  setMode(mode: Mode): void {
+    this.cache.saveMode(mode);
+    this.update({ mode });
+  }
+
+  setDraft(draft: string): void {
+    this.update({ draft });
+  }
+
+  startNew(): void {
+    this.show(emptySession());
+  }
+
+  open(session: string, details: Session | null = null): void {
+    if (session === this.state.session) return;
+    this.show({ ...emptySession(session), details, options: details?.options ?? {}, loading: true });
+  }
+
+  /** Takes what the hub says of a session, or its deletion as null. */
+  describe(session: string, details: Session | null): void {
+    if (!details) unsentOf({ ...this.state, session }).forEach(({ question }) => this.discard(question.id));
+    if (session !== this.state.session) return;
+    if (details) this.update({ details, options: details.options });
+    else this.startNew();
+  }
+
+  async setOptions(changes: SessionOptions): Promise<void> {
+    const { session, options: before, messages, details } = this.state;
+    const options = { ...before, ...changes };
+    this.update({ options });
+    if (!details && !messages.length) return;
+    try {
+      await this.hub.send("PATCH", `/api/sessions/${session}`, { options });
+    } catch (error) {
+      if (this.state.options === options) this.update({ options: before });
+      throw error;
+    }
+  }
+
+  async loadEarlier(): Promise<void> {
+    const first = this.state.messages[0];
+    if (!first) return;
+    const page = await this.hub.get<Messages>(`/api/sessions/${first.session}/messages?before=${first.seq}`);
+    if (this.state.messages[0]?.id !== first.id) return;
+    this.update({ messages: [...page.messages, ...this.state.messages], more: page.more });
+  }
+
+  ask(text: string): void {
+    const { session, messages, details, options, mode, loading } = this.state;
+    const { selection, connection } = this.sync.status.get();
+    const question: Chat = { type: "chat", id: randomId(), session, text, mode, selection, metadata: describeClient() };
+    if (!details && !messages.length && !loading) question.options = options;
+    this.cache.keepUnsent(question);
+    this.update({ unsent: [...this.state.unsent, { question }] });
+    this.save();
+    if (connection === "online") void this.deliver([question], { justAsked: true });
+  }
+
+  askAgain(): void {
+    const latest = this.state.messages.findLast(({ role }) => role === "user");
+    if (latest) this.ask(latest.text);
+  }
+
+  /** Stops the reply. A question that is still on its way goes back to the composer. */
+  stop(): void {
+    const waiting = unsentOf(this.state).find(({ refusal }) => !refusal)?.question;
+    this.sync.send({ type: "cancel", session: this.state.session });
+    if (waiting) this.takeBack(waiting);
+  }
+
+  takeBack(question: Chat): void {
+    this.discard(question.id);
+    this.setDraft([question.text, this.state.draft].filter(Boolean).join("\n"));
+  }
+
+  discard(id: string): void {
+    if (!this.state.unsent.some(({ question }) => question.id === id)) return;
+    this.cache.dropUnsent(id);
+    this.update({ unsent: this.state.unsent.filter(({ question }) => question.id !== id) });
+  }
+
+  private show(session: Partial<ChatState>): void {
+    this.update(session);
+    this.save();
+    this.sync.send({ type: "open", session: this.state.session });
+  }
+
+  private resume(user: string): void {
+    if (this.cache.changeUser(user)) this.forget();
+    this.sync.send({ type: "open", session: this.state.session });
+    void this.deliver(this.state.unsent.filter(({ refusal }) => !refusal).map(({ question }) => question));
+  }
+
+  private async deliver(questions: Chat[], { justAsked = false } = {}): Promise<void> {
+    if (!questions.length) return;
+    await this.sync.beforeQuestion();
+    // Excel may not have announced the selection. A question that has waited keeps the one that it was asked with.
+    const fresh = justAsked ? { selection: this.sync.status.get().selection } : {};
+    for (const { question, refusal } of this.state.unsent) {
+      if (questions.includes(question) && !refusal) this.sync.send({ ...question, ...fresh });
+    }
+  }
+
+  private receive(frame: ServerFrame): void {
+    switch (frame.type) {
+      case "welcome":
+        return this.resume(frame.user);
+      case "error":
+        return this.refuse(frame.id, frame.message);
+      case "session":
+        return this.describe(frame.session, frame.details ?? null);
+      case "history":
+        return this.replaceMessages(frame.session, frame.messages, frame.more);
+      case "message":
+      case "delta":
+      case "thinking":
+      case "step":
+        if (frame.session === this.state.session) this.update({ messages: withFrame(this.state.messages, frame) });
+        if (frame.type === "message") this.discard(frame.id);
+    }
+  }
+
+  private refuse(id: string | null | undefined, refusal: string): void {
+    this.update({ unsent: this.state.unsent.map((one) => (one.question.id === id ? { ...one, refusal } : one)) });
+  }
+
+  private replaceMessages(session: string, messages: Message[], more: boolean): void {
+    if (session !== this.state.session) return;
+    this.update({ messages, more, loading: false });
+    for (const { id } of messages) this.discard(id);
+    if (!messages.length) return this.update({ details: null });
+    // Without its details the session still works, under a plain title.
+    this.hub.get<Session>(`/api/sessions/${session}`).then(
+      (details) => this.describe(session, details),
+      () => undefined,
+    );
+  }
+
+  private update(changes: Partial<ChatState>): void {
+    this.state = { ...this.state, ...changes };
+    this.saving ??= setTimeout(this.save, SAVE_AFTER_MS);
+    for (const listener of this.listeners) listener();
+  }
+}

@@ -1,0 +1,80 @@
+import { createContext, memo, type ReactNode, use, useDeferredValue, useMemo } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import type { Citation } from "../../protocol";
+import { CellLink } from "../parts/cell-link";
+import { CitedValue } from "./citation";
+import css from "./markdown.module.css";
+import { type Mark, remarkReferences, setMarksAside } from "./references";
+
+const Cited = createContext<{ marks: Mark[]; verdicts: Citation[] }>({ marks: [], verdicts: [] });
+
+function CitedMark({ id }: { id?: string }) {
+  const { marks, verdicts } = use(Cited);
+  const mark = marks[Number(id)];
+  return mark && <CitedValue mark={mark} verdict={verdicts[Number(id)]} />;
+}
+
+/** A cell's text can talk the model into writing a link, so the user always sees where one leads. */
+function OutsideLink({ href = "", children }: { href?: string; children?: ReactNode }) {
+  const host = /^https?:\/\//i.test(href) ? Object.assign(document.createElement("a"), { href }).host : "";
+  if (!host) return <>{children}</>;
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {children}
+      {children !== href && ` (${host})`}
+    </a>
+  );
+}
+
+const Heading = ({ children }: { children?: ReactNode }) => <h3>{children}</h3>;
+
+const COMPONENTS: Components = {
+  a: OutsideLink,
+  cite: CitedMark,
+  data: ({ value }) => <CellLink range={String(value)} />,
+  img: ({ alt }) => <em>(image not loaded{alt ? `: ${alt}` : ""})</em>,
+  input: ({ checked }) => <>{checked ? "☑" : "☐"}</>,
+  pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
+  table: ({ children }) => (
+    <div className={css.table} role="group" aria-label="Table" tabIndex={0}>
+      <table>{children}</table>
+    </div>
+  ),
+  ...Object.fromEntries(["h1", "h2", "h3", "h4", "h5", "h6"].map((level) => [level, Heading])),
+};
+
+const Parsed = memo(function Parsed({ source, marks }: { source: string; marks: Mark[] }) {
+  // One tilde means "about" in finance, so it takes two to strike text out.
+  const gfm = { singleTilde: false };
+  return (
+    <ReactMarkdown
+      remarkPlugins={[
+        [remarkGfm, gfm],
+        [remarkReferences, marks],
+      ]}
+      components={COMPONENTS}
+    >
+      {source}
+    </ReactMarkdown>
+  );
+});
+
+interface MarkdownProps {
+  text: string;
+  citations?: Citation[];
+  streaming?: boolean;
+}
+
+/** Markup in the text is shown as text, and no image is fetched. */
+export function Markdown({ text, citations = [], streaming = false }: MarkdownProps) {
+  const shown = useDeferredValue(text);
+  const { source, marks } = useMemo(() => setMarksAside(shown, streaming), [shown, streaming]);
+  return (
+    <div className={css.markdown}>
+      <Cited value={{ marks, verdicts: citations }}>
+        <Parsed source={source} marks={marks} />
+      </Cited>
+    </div>
+  );
+}

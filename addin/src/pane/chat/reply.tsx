@@ -1,0 +1,138 @@
+import { Button, Spinner } from "@fluentui/react-components";
+import { ArrowClockwiseRegular, CheckmarkRegular, EyeRegular, WarningRegular } from "@fluentui/react-icons";
+import { memo } from "react";
+import type { Citation, Message, Step } from "../../protocol";
+import { count } from "../format";
+import { CopyButton } from "../parts/copy-button";
+import { Fold, Hint, IconButton, Notice } from "../parts/layout";
+import { WhatTheModelSaw } from "../receipt/receipt";
+import css from "./chat.module.css";
+import { Markdown } from "./markdown";
+import { withoutMarks } from "./references";
+
+interface ReplyProps {
+  reply: Message;
+  /** Asks the same question again. Only the latest reply has it. */
+  onRetry?: () => void;
+  showsReceipt: boolean;
+  onReceipt: (id: string | null) => void;
+}
+
+export const Reply = memo(function Reply({ reply, onRetry, showsReceipt, onReceipt }: ReplyProps) {
+  const { id, text, thinking, steps = [], citations = [], status } = reply;
+  const streaming = status === "streaming";
+  return (
+    <article className={css.reply} aria-label="Reply" aria-busy={streaming}>
+      {reply.lookup && <Hint>From Gridmate itself, with no model</Hint>}
+      {thinking && (
+        <Fold summary="Thinking">
+          <p className={css.thinking}>{thinking}</p>
+        </Fold>
+      )}
+      <Steps steps={steps} live={streaming} />
+      {text && <Markdown text={text} citations={citations} streaming={streaming} />}
+      {streaming && !steps.some((step) => step.status === "running") && <Working />}
+      <Doubts citations={citations} />
+      <Ending reply={reply} onRetry={onRetry} />
+      {!streaming && (
+        <div className={css.actions}>
+          {text && <CopyButton label="Copy" text={() => withoutMarks(text)} />}
+          {onRetry && !brokeOff(reply) && (
+            <IconButton label="Retry" icon={<ArrowClockwiseRegular />} onClick={onRetry} />
+          )}
+          {!reply.lookup && (
+            <Button
+              appearance="subtle"
+              size="small"
+              icon={<EyeRegular />}
+              aria-expanded={showsReceipt}
+              onClick={() => onReceipt(showsReceipt ? null : id)}
+            >
+              What the model saw
+            </Button>
+          )}
+        </div>
+      )}
+      {showsReceipt && <WhatTheModelSaw reply={reply} />}
+    </article>
+  );
+});
+
+export function Working() {
+  return (
+    <div className={css.working} role="img" aria-label="Working">
+      <i />
+      <i />
+      <i />
+    </div>
+  );
+}
+
+function Steps({ steps, live }: { steps: Step[]; live: boolean }) {
+  if (!steps.length) return null;
+  const list = (
+    <ul className={css.steps} aria-label="Steps">
+      {steps.map(({ id, summary, status }) => (
+        <li key={id}>
+          {status === "running" && live ? (
+            <Spinner size="extra-tiny" aria-label="Running" />
+          ) : status === "done" ? (
+            <CheckmarkRegular />
+          ) : (
+            <WarningRegular />
+          )}
+          <span>
+            {summary}
+            {status === "failed" && " (failed)"}
+            {status === "running" && !live && " (not finished)"}
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+  if (live || steps.length === 1) return list;
+  const failed = steps.filter(({ status }) => status === "failed").length;
+  return <Fold summary={`${count(steps.length, "step")}${failed ? `, ${failed} failed` : ""}`}>{list}</Fold>;
+}
+
+function Doubts({ citations }: { citations: Citation[] }) {
+  const wrong = citations.filter(({ status }) => status === "wrong").length;
+  const stale = citations.filter(({ status }) => status === "stale").length;
+  return (
+    <>
+      {wrong > 0 && (
+        <p className={css.doubt} data-status="wrong">
+          {count(wrong, "figure does not match its cell", "figures do not match their cells")}.
+        </p>
+      )}
+      {stale > 0 && (
+        <p className={css.doubt} data-status="stale">
+          {count(stale, "figure has", "figures have")} changed since this answer.
+        </p>
+      )}
+    </>
+  );
+}
+
+function brokeOff({ status }: Message): boolean {
+  return status === "failed" || status === "interrupted";
+}
+
+function Ending({ reply, onRetry }: Pick<ReplyProps, "reply" | "onRetry">) {
+  if (reply.status === "cancelled") return <Hint>Stopped.</Hint>;
+  if (!brokeOff(reply)) return reply.notice ? <Notice>{reply.notice}</Notice> : null;
+  const retry = onRetry && (
+    <Button size="small" onClick={onRetry}>
+      Retry
+    </Button>
+  );
+  return (
+    <Notice
+      tone="warning"
+      title={reply.status === "failed" ? "This reply failed." : "This reply was cut off."}
+      action={retry}
+    >
+      {reply.notice}
+    </Notice>
+  );
+}

@@ -1,0 +1,63 @@
+import { useEffect, useState } from "react";
+import type { Sessions } from "../../protocol";
+import { useResource, useSettled } from "../parts/resource";
+import { useChat, usePane, useStatus } from "../services";
+import { type Choice, commandChoices, type Landmarks, rangeChoices, sessionChoices, type Trigger } from "./completion";
+import css from "./composer.module.css";
+
+export function useChoices(trigger: Trigger | null): Choice[] {
+  const { workbook, workbookPath } = usePane();
+  const status = useStatus();
+  const open = useChat().session;
+  const { sign, typed = "" } = trigger ?? {};
+
+  const search = useSettled(sign === "@" && !/^\d+$/.test(typed) ? typed : "");
+  const listed = useResource<Sessions>(
+    sign === "@" ? `${workbookPath}/sessions?${new URLSearchParams({ search })}` : null,
+  );
+
+  const [landmarks, setLandmarks] = useState<Landmarks>({ names: [], tables: [] });
+  useEffect(() => {
+    if (sign !== "#") return;
+    Promise.all([workbook.names(), workbook.tables()]).then(
+      ([names, tables]) => setLandmarks({ names, tables }),
+      // Excel is busy. The sheets are known without it.
+      () => undefined,
+    );
+  }, [sign, workbook]);
+
+  if (sign === "/") return commandChoices(typed);
+  if (sign === "#") return rangeChoices(status, landmarks, typed);
+  const sessions = sign === "@" ? (listed.data?.sessions ?? []) : [];
+  return sessionChoices(
+    sessions.filter(({ id }) => id !== open),
+    typed,
+  );
+}
+
+interface ChoiceListProps {
+  id: string;
+  choices: Choice[];
+  active: number;
+  onChoose: (choice: Choice) => void;
+}
+
+/** The focus stays in the text box, which points at the active choice. */
+export function ChoiceList({ id, choices, active, onChoose }: ChoiceListProps) {
+  return (
+    <ul
+      className={css.choices}
+      id={id}
+      role="listbox"
+      aria-label="Suggestions"
+      onMouseDown={(event) => event.preventDefault()}
+    >
+      {choices.map((choice, at) => (
+        <li key={at} id={`${id}-${at}`} role="option" aria-selected={at === active} onClick={() => onChoose(choice)}>
+          <span>{choice.label}</span>
+          <small>{choice.detail}</small>
+        </li>
+      ))}
+    </ul>
+  );
+}

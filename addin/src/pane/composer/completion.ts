@@ -1,0 +1,97 @@
+/** What the composer offers after `/`, `@` and `#`. */
+import type { NameEntry, Session, TableEntry } from "../../protocol";
+import type { SyncStatus } from "../../sync/status";
+import { quoteSheet } from "../../workbook/addresses";
+import { firstRange } from "../chat/selection";
+
+const MOST_CHOICES = 8;
+
+export const COMMANDS = {
+  new: "Start a new chat",
+  remember: "Keep a fact or a rule",
+  council: "Have your advisors debate a question",
+  audit: "Check the workbook for mistakes",
+  context: "Show what the model saw last",
+  export: "Save this chat as Markdown",
+  help: "List commands and keys",
+};
+export type Command = keyof typeof COMMANDS;
+/** The others go to the hub, with the text that follows them. */
+export type PaneCommand = Exclude<Command, "remember" | "council">;
+
+export interface Trigger {
+  sign: "/" | "@" | "#";
+  /** What follows the sign, up to the caret, less any opening quote. */
+  typed: string;
+  start: number;
+  end: number;
+}
+
+export interface Choice {
+  label: string;
+  detail: string;
+  /** Takes the place of the trigger. */
+  text: string;
+}
+
+export function findTrigger(text: string, caret: number): Trigger | null {
+  const found = /^\/\w*$|(?<!\S)(?:@"[^"\n]{0,200}|#'[^'\n]{0,31}|[@#][^\s"']{0,100})$/.exec(text.slice(0, caret));
+  if (!found) return null;
+  const sign = found[0][0] as Trigger["sign"];
+  return { sign, typed: found[0].slice(1).replace(/^["']/, ""), start: found.index, end: caret };
+}
+
+export function complete(text: string, { start, end }: Trigger, choice: Choice): { text: string; caret: number } {
+  const head = `${text.slice(0, start)}${choice.text} `;
+  return { text: head + text.slice(end).replace(/^ /, ""), caret: head.length };
+}
+
+export function paneCommandIn(text: string): PaneCommand | null {
+  const name = /^\/(\w+)$/.exec(text.trim().toLowerCase())?.[1] ?? "";
+  return Object.hasOwn(COMMANDS, name) && name !== "remember" && name !== "council" ? (name as PaneCommand) : null;
+}
+
+export function commandChoices(typed: string): Choice[] {
+  return Object.entries(COMMANDS)
+    .filter(([name]) => name.startsWith(typed.toLowerCase()))
+    .map(([name, detail]) => ({ label: `/${name}`, detail, text: `/${name}` }));
+}
+
+/** Those that begin with what was typed come first. */
+function matching(choices: Choice[], typed: string): Choice[] {
+  const place = ({ label }: Choice) => label.toLowerCase().indexOf(typed.toLowerCase());
+  const found = choices.filter((choice) => place(choice) >= 0);
+  return found.sort((a, b) => Math.sign(place(a)) - Math.sign(place(b))).slice(0, MOST_CHOICES);
+}
+
+export function sessionChoices(sessions: Session[], typed: string): Choice[] {
+  const choices = sessions.map(({ title, number }) => {
+    // Only a number can name a chat whose title has a quote in it, or is another's too.
+    const unfit = /["\n]/.test(title) || sessions.filter((other) => other.title === title).length > 1;
+    return { label: title, detail: `@${number}`, text: unfit ? `@${number}` : `@"${title}"` };
+  });
+  const numbered = choices.filter(({ detail }) => detail === `@${typed}`);
+  return numbered.length ? numbered : matching(choices, typed);
+}
+
+export interface Landmarks {
+  names: NameEntry[];
+  tables: TableEntry[];
+}
+
+export function rangeChoices(
+  status: Pick<SyncStatus, "sheets" | "selection">,
+  landmarks: Landmarks,
+  typed: string,
+): Choice[] {
+  const choice = (label: string, detail: string, text = label) => ({ label, detail, text: `#${text}` });
+  return matching(
+    [
+      ...(status.selection ? [choice(firstRange(status.selection), "Selection")] : []),
+      ...status.sheets.filter((sheet) => !sheet.excludedBy).map(({ name }) => choice(name, "Sheet", quoteSheet(name))),
+      ...landmarks.tables.map(({ name }) => choice(name, "Table")),
+      ...landmarks.names.filter(({ name }) => !name.startsWith("_")).map(({ name }) => choice(name, "Name")),
+    ],
+    typed,
+  );
+}

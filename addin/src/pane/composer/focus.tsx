@@ -1,0 +1,55 @@
+import { DismissRegular, PinFilled, PinRegular, TableSimpleRegular } from "@fluentui/react-icons";
+import { rangesOf } from "../chat/selection";
+import { CellLink } from "../parts/cell-link";
+import { MoreMenu } from "../parts/more-menu";
+import { IconButton, Spoken } from "../parts/layout";
+import { useChat, usePane, useStatus } from "../services";
+import { parseRange } from "../../workbook/addresses";
+import css from "./composer.module.css";
+
+/** What the next question is about: the selection, and what is pinned to the chat. */
+export function Focus() {
+  const { chats, warn } = usePane();
+  const { selection, sheets } = useStatus();
+  const { pins = [] } = useChat().options;
+  const setPins = (next: string[]) => void chats.setOptions({ pins: [...new Set(next)] }).catch(warn);
+
+  const ranges = selection ? rangesOf(selection) : [];
+  const sheet = parseRange(ranges[0] ?? "")?.sheet;
+  const excluded = sheets.some(({ name, excludedBy }) => name === sheet && excludedBy);
+  return (
+    <div className={css.chips} role="group" aria-label="Selection and pins">
+      {sheet && (
+        <span className={css.chip}>
+          <TableSimpleRegular />
+          <Spoken>Selected: </Spoken>
+          <span title={selection!}>
+            {selection}
+            {excluded && " (excluded)"}
+          </span>
+          {!excluded && (
+            <MoreMenu
+              label="Pin to this chat"
+              icon={<PinRegular />}
+              actions={{
+                "Pin the selection": () => setPins([...pins, ...ranges]),
+                "Pin the whole sheet": () => setPins([...pins, sheet]),
+              }}
+            />
+          )}
+        </span>
+      )}
+      {pins.map((pin) => (
+        <span key={pin} className={css.chip} data-pinned>
+          <PinFilled />
+          <CellLink range={pin} />
+          <IconButton
+            label={`Unpin ${pin}`}
+            icon={<DismissRegular />}
+            onClick={() => setPins(pins.filter((other) => other !== pin))}
+          />
+        </span>
+      ))}
+    </div>
+  );
+}

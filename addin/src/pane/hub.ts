@@ -1,0 +1,80 @@
+import type { Failure } from "../protocol";
+
+/** A request that failed, with a message that is fit to show. */
+export class HubError extends Error {
+  override readonly name = "HubError";
+
+  constructor(
+    /** 0 when the hub was not reached. */
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function explain(error: unknown): string {
+  return error instanceof Error ? error.message : "Something went wrong.";
+}
+
+const UNREACHABLE = "The hub cannot be reached.";
+
+function refusal(status: number, body: string): HubError {
+  try {
+    const { message } = JSON.parse(body) as Failure;
+    if (message) return new HubError(status, message);
+  } catch {
+    // A proxy in front of the hub answers in its own way.
+  }
+  return new HubError(status, `The hub answered with status ${status}.`);
+}
+
+/** The hub's HTTP routes, signed in. Every method fails with a `HubError`. */
+export class Hub {
+  constructor(private readonly token: () => Promise<string | null>) {}
+
+  get<T>(path: string): Promise<T> {
+    return this.send("GET", path);
+  }
+
+  async send<T = void>(method: string, path: string, body?: unknown): Promise<T> {
+    const text = await (await this.request(method, path, body)).text();
+    return (text ? JSON.parse(text) : undefined) as T;
+  }
+
+  async download(path: string, name: string): Promise<void> {
+    const address = URL.createObjectURL(await (await this.request("GET", path)).blob());
+    Object.assign(document.createElement("a"), { href: address, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(address), 60_000);
+  }
+
+  /** Reports the share that has been sent, which `fetch` cannot do. */
+  async upload<T>(path: string, files: File[], onProgress: (sent: number) => void): Promise<T> {
+    const form = new FormData();
+    for (const file of files) form.append("file", file);
+    const request = new XMLHttpRequest();
+    request.open("POST", path);
+    request.setRequestHeader("Authorization", await this.authorization());
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    await new Promise((resolve) => {
+      request.onloadend = resolve;
+      request.send(form);
+    });
+    if (!request.status) throw new HubError(0, UNREACHABLE);
+    if (request.status >= 300) throw refusal(request.status, request.responseText);
+    return JSON.parse(request.responseText) as T;
+  }
+
+  private async authorization(): Promise<string> {
+    return `Bearer ${(await this.token()) ?? ""}`;
+  }
+
+  private async request(method: string, path: string, body?: unknown): Promise<Response> {
+    const headers = { Authorization: await this.authorization(), "Content-Type": "application/json" };
+    const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
+      throw new HubError(0, UNREACHABLE);
+    });
+    if (response.ok) return response;
+    throw refusal(response.status, await response.text());
+  }
+}

@@ -1,0 +1,94 @@
+import { Button, Spinner } from "@fluentui/react-components";
+import { type ReactNode, useCallback, useEffect, useState, useSyncExternalStore } from "react";
+import { explain } from "../hub";
+import { usePane } from "../services";
+import { Problem } from "./layout";
+import css from "./parts.module.css";
+
+export interface Resource<T> {
+  /** The latest answer. It stays while a newer one is fetched, also for another query on the same route. */
+  data: T | undefined;
+  error: string | undefined;
+  loading: boolean;
+  reload: () => void;
+}
+
+interface Answer<T> {
+  request: string;
+  route: string;
+  data?: T;
+  error?: string;
+}
+
+/** Fetches a route, and again when the hub comes back or `revision` changes. A null path fetches nothing. */
+export function useResource<T>(path: string | null, revision?: string | number): Resource<T> {
+  const { hub, sync } = usePane();
+  const online = useSyncExternalStore(sync.status.subscribe, () => sync.status.get().connection === "online");
+  const [reloads, setReloads] = useState(0);
+  const [answer, setAnswer] = useState<Answer<T>>();
+  const request = JSON.stringify([path, online, reloads, revision]);
+  const route = path?.split("?")[0];
+
+  useEffect(() => {
+    if (!path || !route) return;
+    let wanted = true;
+    hub.get<T>(path).then(
+      (data) => wanted && setAnswer({ request, route, data }),
+      (error: unknown) =>
+        wanted && setAnswer((last) => ({ ...(last?.route === route && last), request, route, error: explain(error) })),
+    );
+    return () => void (wanted = false);
+  }, [hub, path, route, request]);
+
+  const loading = path !== null && answer?.request !== request;
+  return {
+    data: answer?.route === route ? answer?.data : undefined,
+    error: loading || !path ? undefined : answer?.error,
+    loading,
+    reload: useCallback(() => setReloads((times) => times + 1), []),
+  };
+}
+
+interface LoadedProps<T> {
+  resource: Resource<T>;
+  /** What to say while there is nothing to show yet. */
+  label?: string;
+  children: (data: T) => ReactNode;
+}
+
+export function Loaded<T>({ resource, label, children }: LoadedProps<T>) {
+  const { data, error, reload } = resource;
+  const retry = (
+    <Button size="small" onClick={reload}>
+      Try again
+    </Button>
+  );
+  return (
+    <>
+      <Problem action={retry}>{error}</Problem>
+      {data === undefined ? !error && <Loading label={label} /> : children(data)}
+    </>
+  );
+}
+
+export function Loading({ label = "Loading…" }: { label?: string }) {
+  return <Spinner className={css.loading} size="tiny" delay={200} label={label} />;
+}
+
+/** Follows `value` once it has held still, so that typing does not fetch at every key. */
+export function useSettled<T>(value: T, milliseconds = 200): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), milliseconds);
+    return () => clearTimeout(timer);
+  }, [value, milliseconds]);
+  return settled;
+}
+
+/** The mirror's version, as of the last change that this view was told of. */
+export function useMirrorVersion(): number {
+  const { sync } = usePane();
+  const [version, setVersion] = useState(0);
+  useEffect(() => sync.subscribe((frame) => frame.type === "changed" && setVersion(frame.version)), [sync]);
+  return version;
+}

@@ -1,0 +1,24 @@
+import { BackBar, Page } from "../parts/layout";
+import { usePane } from "../services";
+import { AdvisorSettings } from "./advisors";
+import { ChatSettings } from "./chat";
+import { DataSettings, HubSettings } from "./data";
+import { ProfileSettings } from "./profile";
+import { SheetSettings } from "./sheets";
+
+export function SettingsView() {
+  const { show } = usePane();
+  return (
+    <>
+      <BackBar title="Settings" onBack={() => show("chat")} />
+      <Page>
+        <ChatSettings />
+        <SheetSettings />
+        <AdvisorSettings />
+        <ProfileSettings />
+        <DataSettings />
+        <HubSettings />
+      </Page>
+    </>
+  );
+}

@@ -1,0 +1,87 @@
+/** The states in which nothing else can be done, and which so take the whole pane. */
+import { Button } from "@fluentui/react-components";
+import { ArrowSyncRegular, DeleteRegular, DocumentCopyRegular, ErrorCircleRegular } from "@fluentui/react-icons";
+import { Component, type ReactNode } from "react";
+import type { SyncStatus } from "../../sync/status";
+import type { Sync } from "../../sync/sync";
+import { Blank, Hint, Page } from "../parts/layout";
+import { SignIn } from "../signin/sign-in";
+
+const reloadButton = (
+  <Button appearance="primary" onClick={() => location.reload()}>
+    Reload the pane
+  </Button>
+);
+
+export function blockingScreen({ connection, copyQuestion }: SyncStatus, sync: Sync): ReactNode {
+  if (copyQuestion) return <CopyQuestion sync={sync} />;
+  switch (connection) {
+    case "signed_out":
+      return <SignIn onSignedIn={() => sync.reconnect()} />;
+    case "incompatible":
+      return (
+        <Blank
+          icon={<ArrowSyncRegular />}
+          title="The pane is out of date"
+          text="The hub has another version of Gridmate."
+        >
+          {reloadButton}
+        </Blank>
+      );
+    case "deleted":
+      return (
+        <Blank
+          icon={<DeleteRegular />}
+          title="Removed from the hub"
+          text="The hub's copy of this workbook is gone, with its chats and memory. Your Excel file is as it was."
+        >
+          <Button appearance="primary" onClick={() => sync.reconnect()}>
+            Start again
+          </Button>
+        </Blank>
+      );
+    default:
+      return null;
+  }
+}
+
+function CopyQuestion({ sync }: { sync: Sync }) {
+  return (
+    <Blank
+      icon={<DocumentCopyRegular />}
+      title="Is this a copy?"
+      text="Gridmate knows this workbook under another name or in another folder."
+    >
+      <Button appearance="primary" onClick={() => sync.answerCopyQuestion("copy")}>
+        It is a copy
+      </Button>
+      <Hint>It gets its own chats and history.</Hint>
+      <Button onClick={() => sync.answerCopyQuestion("same")}>It is the same workbook</Button>
+      <Hint>It was moved or renamed, and keeps them.</Hint>
+    </Blank>
+  );
+}
+
+/** Tracking goes on outside React, so a view that fails to render loses nothing. */
+export class CrashGuard extends Component<{ children: ReactNode }, { crashed: boolean }> {
+  override state = { crashed: false };
+
+  static getDerivedStateFromError() {
+    return { crashed: true };
+  }
+
+  override render() {
+    if (!this.state.crashed) return this.props.children;
+    return (
+      <Page>
+        <Blank
+          icon={<ErrorCircleRegular />}
+          title="This view could not be shown"
+          text="Your workbook and chats are safe."
+        >
+          {reloadButton}
+        </Blank>
+      </Page>
+    );
+  }
+}
