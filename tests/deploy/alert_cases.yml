@@ -1,8 +1,9 @@
-# For `promtool test rules`. Each case has a sample a minute, and lists every alert that fires.
+# For `promtool test rules`. Each case lists every alert that fires.
 rule_files: [../../deploy/prometheus/alerts.yml]
 
 tests:
   - name: a healthy hub with a stray failure raises nothing
+    interval: 1m
     input_series:
       - { series: 'up{job="gridmate"}', values: 1x20 }
       - { series: gridmate_cache_up, values: 1x20 }
@@ -18,6 +19,7 @@ tests:
       - { expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time: 20m, exp_samples: [] }
 
   - name: a hub that has left DNS is down
+    interval: 1m
     input_series:
       - { series: 'up{job="gridmate"}', values: 1x10 stale }
     promql_expr_test:
@@ -27,6 +29,7 @@ tests:
           - { labels: '{alertname="GridmateDown"}', value: 1 }
 
   - name: each lasting fault raises its alert
+    interval: 1m
     input_series:
       - { series: 'up{job="gridmate", instance="a"}', values: 1x20 }
       - { series: 'up{job="gridmate", instance="b"}', values: 0x20 }
