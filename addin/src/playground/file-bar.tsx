@@ -1,0 +1,92 @@
+import {
+  Button,
+  Menu,
+  MenuButton,
+  MenuDivider,
+  MenuItem,
+  MenuList,
+  MenuPopover,
+  MenuTrigger,
+} from "@fluentui/react-components";
+import { ArrowResetRegular, DeleteRegular, DocumentTableRegular, FolderOpenRegular } from "@fluentui/react-icons";
+import { useRef, useState } from "react";
+import { Confirm } from "../pane/parts/confirm";
+import { SAMPLE } from "./files";
+import css from "./playground.module.css";
+import { shelf } from "./shelf";
+
+interface FileBarProps {
+  /** Of the file that is open. */
+  name: string | undefined;
+  onUpload: (file: File) => void;
+  onReopen: (name: string) => void;
+  onDiscard: (name: string) => void;
+}
+
+export function FileBar({ name, onUpload, onReopen, onDiscard }: FileBarProps) {
+  const picker = useRef<HTMLInputElement>(null);
+  const [shelved, setShelved] = useState<string[]>([]);
+  const [confirming, setConfirming] = useState(false);
+  const others = [...new Set([SAMPLE, ...shelved])].filter((other) => other !== name);
+  const discard = name === SAMPLE ? "Reset the sample" : "Remove from this browser";
+  return (
+    <header className={css.bar}>
+      <img src="/assets/icon-64.png" alt="" width={24} height={24} />
+      <h1>
+        Gridmate <span>playground</span>
+      </h1>
+      {name && (
+        <Menu onOpenChange={() => void shelf.names().then(setShelved, () => undefined)}>
+          <MenuTrigger disableButtonEnhancement>
+            <MenuButton appearance="subtle" icon={<DocumentTableRegular />} className={css.fileName}>
+              <span>{name}</span>
+            </MenuButton>
+          </MenuTrigger>
+          <MenuPopover>
+            <MenuList>
+              {others.map((other) => (
+                <MenuItem key={other} icon={<DocumentTableRegular />} onClick={() => onReopen(other)}>
+                  {other}
+                </MenuItem>
+              ))}
+              {others.length > 0 && <MenuDivider />}
+              <MenuItem
+                icon={name === SAMPLE ? <ArrowResetRegular /> : <DeleteRegular />}
+                onClick={() => setConfirming(true)}
+              >
+                {discard}
+              </MenuItem>
+            </MenuList>
+          </MenuPopover>
+        </Menu>
+      )}
+      <Button className={css.open} icon={<FolderOpenRegular />} onClick={() => picker.current?.click()}>
+        Open your own file
+      </Button>
+      <input
+        ref={picker}
+        type="file"
+        accept=".xlsx,.xlsm,.csv,.tsv,.txt"
+        aria-label="Workbook file"
+        hidden
+        onChange={({ target }) => {
+          if (target.files?.[0]) onUpload(target.files[0]);
+          target.value = "";
+        }}
+      />
+      {name && confirming && (
+        <Confirm
+          title={`${discard}?`}
+          action={name === SAMPLE ? "Reset" : "Remove"}
+          onConfirm={async () => onDiscard(name)}
+          onClose={() => setConfirming(false)}
+        >
+          <p>
+            The edits that you made here are lost. The hub keeps its chats and its copy of the cells until you delete
+            them in the pane’s settings.
+          </p>
+        </Confirm>
+      )}
+    </header>
+  );
+}

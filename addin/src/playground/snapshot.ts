@@ -1,0 +1,203 @@
+/** Turns a file that the hub has read into Univer's data, with the values that Excel saved. */
+
+import { ALL_IMPLEMENTED_FUNCTIONS } from "@univerjs/preset-sheets-core";
+import {
+  DateSystem,
+  generateRandomId,
+  type ICellData,
+  type IWorkbookData,
+  type IWorksheetData,
+  LocaleType,
+  mergeWorksheetSnapshotWithDefault,
+  WorksheetHiddenState,
+} from "@univerjs/presets";
+import type { ArrayEntry, Change, OpenedFile, SetCells } from "../protocol";
+import { type Area, MAX_COLUMNS, MAX_ROWS, parseArea } from "../workbook/addresses";
+import { cellData, valueOf } from "../workbook/univer/cells";
+import { rangeOf } from "../workbook/univer/grid";
+import { type StoredName, storedName, storedTable } from "../workbook/univer/names";
+import { frozen, unfrozen } from "../workbook/univer/saved";
+import { dress, styleData } from "./styles";
+
+const ITERATIONS = { maxIterations: 100, maxChange: 0.001 };
+const SPARE = { rows: 500, columns: 26 };
+const CSV_COLUMN_PIXELS = { least: 72, most: 280, perCharacter: 8 };
+const HIDDEN = {
+  visible: WorksheetHiddenState.VISIBLE,
+  hidden: WorksheetHiddenState.HIDDEN,
+  very_hidden: WorksheetHiddenState.VERY_HIDDEN,
+};
+const FUNCTIONS = new Set(ALL_IMPLEMENTED_FUNCTIONS.map(([, name]) => String(name)));
+const LINK_TO_A_FILE = /\][^!()[\],*/+&=<>]*!|\.xl\w+'?!/i;
+
+export interface Snapshot {
+  data: IWorkbookData;
+  /** The id of the sheet to show first. */
+  front: string | undefined;
+  /** What the user should know about how the file was read. */
+  notes: string[];
+}
+
+export function snapshotOf(file: OpenedFile): Snapshot {
+  const builder = new Builder(file);
+  for (const change of file.changes) builder.take(change);
+  return builder.finish();
+}
+
+class Builder {
+  private readonly sheets = new Map<string, IWorksheetData>();
+  private readonly names: StoredName[] = [];
+  private readonly data: IWorkbookData;
+  private frozenCount = 0;
+  private manual = false;
+
+  constructor(private readonly file: OpenedFile) {
+    const styles = Object.fromEntries((file.appearance?.styles ?? []).map((style, id) => [id, styleData(style)]));
+    this.data = {
+      id: generateRandomId(),
+      name: file.name,
+      appVersion: "",
+      locale: LocaleType.EN_US,
+      styles,
+      sheetOrder: [],
+      sheets: {},
+    };
+  }
+
+  take(change: Change): void {
+    switch (change.op) {
+      case "sheet": {
+        const hidden = HIDDEN[change.visibility ?? "visible"];
+        const sheet = {
+          id: generateRandomId(),
+          name: change.sheet,
+          hidden,
+          rowCount: SPARE.rows,
+          columnCount: SPARE.columns,
+        };
+        return void this.sheets.set(change.sheet, mergeWorksheetSnapshotWithDefault(sheet));
+      }
+      case "cells":
+        return this.addCells(change);
+      case "arrays":
+        return change.arrays.forEach((array) => this.addArray(this.sheet(change.sheet), array));
+      case "merges":
+        return change.ranges.forEach((range) =>
+          this.sheet(change.sheet).mergeData.push(rangeOf(this.cover(change.sheet, range))),
+        );
+      case "names":
+        return change.names.forEach(({ name, refers_to, sheet }) =>
+          this.names.push(storedName(name, refers_to, sheet ? this.sheet(sheet).id : undefined)),
+        );
+      case "tables":
+        return change.tables.forEach((table) => this.names.push(storedTable(table)));
+      case "properties":
+        this.manual = change.calculation === "manual";
+        this.data.dateSystem = change.date1904 ? DateSystem.Date1904 : DateSystem.Date1900;
+        this.data.calculationSettings = {
+          ...ITERATIONS,
+          iterativeCalculation: change.iterative ?? false,
+        };
+    }
+  }
+
+  finish(): Snapshot {
+    const { data, file } = this;
+    for (const look of file.appearance?.sheets ?? []) dress(this.sheet(look.sheet), look);
+    for (const sheet of this.sheets.values()) {
+      if (!file.appearance) fitColumns(sheet);
+      data.sheets[sheet.id] = sheet;
+      data.sheetOrder.push(sheet.id);
+    }
+    const names = Object.fromEntries(this.names.map((name) => [name.id, name]));
+    data.resources = [{ name: "SHEET_DEFINED_NAME_PLUGIN", data: JSON.stringify(names) }];
+    const notes = [...file.warnings];
+    if (this.frozenCount) {
+      notes.push(
+        `This grid cannot calculate data tables, links to other files or some functions, so ${this.frozenCount.toLocaleString("en")} of the formulas will keep the value that Excel saved.`,
+      );
+    }
+    if (this.manual) notes.push("The file is set to manual calculation, but this grid calculates after every edit.");
+    return { data, front: this.sheets.get(file.appearance?.active_sheet ?? "")?.id, notes };
+  }
+
+  private sheet(name: string): IWorksheetData {
+    const sheet = this.sheets.get(name);
+    if (!sheet) throw new Error(`The file names a sheet "${name}" that it does not have.`);
+    return sheet;
+  }
+
+  /** Makes the sheet large enough for the range, or for that many rows and columns from it. */
+  private cover(name: string, range: string, rows = 0, columns = 0): Area {
+    const [sheet, area] = [this.sheet(name), parseArea(range)];
+    if (!area) throw new Error(`The file has a range "${range}" that cannot be read.`);
+    sheet.rowCount = Math.min(Math.max(sheet.rowCount, area.bottom + rows + SPARE.rows), MAX_ROWS);
+    sheet.columnCount = Math.min(Math.max(sheet.columnCount, area.right + columns + SPARE.columns), MAX_COLUMNS);
+    return area;
+  }
+
+  private addCells({ sheet, at, values, formulas, formats }: SetCells): void {
+    const { top, left } = this.cover(sheet, at, values.length, values[0]?.length);
+    const cells = this.sheet(sheet).cellData;
+    values.forEach((row, r) =>
+      row.forEach((value, c) => {
+        const [formula, pattern] = [formulas?.[r]?.[c], formats?.[r]?.[c]];
+        if (value === null && !formula) return;
+        const cell = ((cells[top - 1 + r] ??= {})[left - 1 + c] = cellData(value));
+        if (this.file.appearance) cell.s = "0";
+        else if (pattern) this.data.styles[(cell.s = pattern)] ??= { n: { pattern } };
+        if (!formula) return;
+        if (canCalculate(formula)) cell.f = formula;
+        else this.freeze(cell, formula);
+        if (typeof value === "number") cell.custom = { saved: value };
+      }),
+    );
+  }
+
+  private addArray(sheet: IWorksheetData, { range, kind }: ArrayEntry): void {
+    const area = this.cover(sheet.name, range);
+    const first = sheet.cellData[area.top - 1]?.[area.left - 1];
+    if (!first?.f) return;
+    const formula = unfrozen(first.f);
+    if (formula === first.f) {
+      first.ref = range;
+    } else if (kind !== "spill") {
+      // Excel shows the formula in every cell of a data table, and without it they would pass for typed numbers.
+      for (const cell of cellsIn(sheet, area)) if (cell !== first && cell.v != null) this.freeze(cell, formula);
+    }
+  }
+
+  private freeze(cell: ICellData, formula: string): void {
+    cell.f = frozen(formula, valueOf(cell));
+    this.frozenCount++;
+  }
+}
+
+function cellsIn(sheet: IWorksheetData, area: Area): ICellData[] {
+  const cells: ICellData[] = [];
+  for (let row = area.top - 1; row < area.bottom; row++) {
+    for (const [column, cell] of Object.entries(sheet.cellData[row] ?? {})) {
+      if (Number(column) >= area.left - 1 && Number(column) < area.right) cells.push(cell);
+    }
+  }
+  return cells;
+}
+
+function canCalculate(formula: string): boolean {
+  const code = formula.replace(/"[^"]*"/g, '""');
+  if (LINK_TO_A_FILE.test(code)) return false;
+  const calls = code.replace(/'[^']*'|\[[^\]]*\]/g, "").match(/[\w.]+(?=\()/g) ?? [];
+  return calls.every((name) => FUNCTIONS.has(name.toUpperCase()));
+}
+
+/** A CSV has no widths of its own. */
+function fitColumns(sheet: IWorksheetData): void {
+  const { least, most, perCharacter } = CSV_COLUMN_PIXELS;
+  for (let row = 0; row < 100; row++) {
+    for (const [column, cell] of Object.entries(sheet.cellData[row] ?? {})) {
+      const characters = Math.max(String(cell.v).length, typeof cell.s === "string" ? cell.s.length : 0);
+      const line = (sheet.columnData[Number(column)] ??= {});
+      line.w = Math.min(Math.max(line.w ?? least, (characters + 2) * perCharacter), most);
+    }
+  }
+}

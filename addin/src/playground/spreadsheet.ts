@@ -1,0 +1,116 @@
+/** One file in a Univer grid, saved to the shelf as it changes. */
+
+import { CalculationMode, UniverSheetsCorePreset } from "@univerjs/preset-sheets-core";
+import "@univerjs/preset-sheets-core/lib/index.css";
+import english from "@univerjs/preset-sheets-core/locales/en-US";
+import {
+  CommandType,
+  createUniver,
+  greenTheme,
+  ICommandService,
+  LifecycleService,
+  LifecycleStages,
+  LocaleType,
+  type Univer,
+} from "@univerjs/presets";
+import type { Grid } from "../workbook/univer/grid";
+import { Saved } from "../workbook/univer/saved";
+import { saveWithSpills } from "../workbook/univer/spills";
+import { UniverWorkbook } from "../workbook/univer/workbook";
+import { shelf } from "./shelf";
+import type { Snapshot } from "./snapshot";
+
+const LEAST_SAVE_DELAY_MS = 200;
+/** Saving blocks typing, so a large file is saved less often: for at most this share of the time. */
+const SAVING_SHARE = 0.05;
+const PROTECTION_MENUS = [
+  "sheet.command.add-range-protection-from-toolbar",
+  "sheet.contextMenu.permission",
+  "sheet.command.add-range-protection-from-sheet-bar",
+  "sheet.command.delete-worksheet-protection-from-sheet-bar",
+  "sheet.command.change-sheet-protection-from-sheet-bar",
+  "sheet.command.view-sheet-permission-from-sheet-bar",
+];
+
+export class Spreadsheet {
+  readonly grid: Grid;
+  readonly workbook: UniverWorkbook;
+  private readonly univer: Univer;
+  private readonly leaving = new AbortController();
+  private timer: ReturnType<typeof setTimeout> | undefined;
+  private delay = LEAST_SAVE_DELAY_MS;
+
+  constructor(
+    container: HTMLElement,
+    private readonly snapshot: Snapshot,
+    private readonly onSaved: (saved: boolean) => void,
+  ) {
+    const { univer, univerAPI: api } = createUniver({
+      locale: LocaleType.EN_US,
+      locales: { [LocaleType.EN_US]: english },
+      theme: greenTheme,
+      presets: [
+        UniverSheetsCorePreset({
+          container,
+          ribbonType: "simple",
+          menu: Object.fromEntries(PROTECTION_MENUS.map((id) => [id, { hidden: true }])),
+          formula: { initialFormulaComputing: CalculationMode.NO_CALCULATION, function: [[Saved, "SAVED"]] },
+        }),
+      ],
+    });
+    this.univer = univer;
+    this.grid = { api, injector: univer.__getInjector(), book: api.createWorkbook(snapshot.data) };
+    const front = this.grid.book.getSheetBySheetId(snapshot.front ?? "");
+    if (front && !front.isSheetHidden()) front.activate();
+    this.workbook = new UniverWorkbook(this.grid, () => this.saveSoon());
+    this.grid.injector.get(ICommandService).onCommandExecuted(({ id, type }) => {
+      const inTheFile = type === CommandType.MUTATION && !id.startsWith("doc.");
+      if (inTheFile || id === "sheet.operation.set-worksheet-active") this.saveSoon();
+    });
+    for (const event of ["beforeunload", "visibilitychange"]) addEventListener(event, () => this.flush(), this.leaving);
+  }
+
+  /** Univer neither calculates nor scrolls until it has drawn the grid. */
+  drawn(): Promise<void> {
+    return this.grid.injector.get(LifecycleService).onStage(LifecycleStages.Rendered);
+  }
+
+  close(): void {
+    this.flush();
+    this.stopSaving();
+    this.univer.dispose();
+  }
+
+  stopSaving(): void {
+    this.leaving.abort();
+    clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
+  /** Enters what was being typed in a cell, so that a question takes it into account. */
+  endEditing(): void {
+    if (this.grid.book.isCellEditing()) void this.grid.book.endEditingAsync(true);
+  }
+
+  /** Saves now, if anything is waiting to be saved. */
+  private flush(): void {
+    if (this.timer === undefined) return;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const [{ book }, started] = [this.grid, performance.now()];
+    const saving = shelf.put({
+      ...this.snapshot,
+      data: saveWithSpills(this.grid),
+      front: book.getActiveSheet().getSheetId(),
+    });
+    this.delay = Math.max((performance.now() - started) / SAVING_SHARE, LEAST_SAVE_DELAY_MS);
+    saving.then(
+      () => this.onSaved(true),
+      () => this.onSaved(false),
+    );
+  }
+
+  private saveSoon(): void {
+    if (!this.leaving.signal.aborted) this.timer ??= setTimeout(() => this.flush(), this.delay);
+  }
+}

@@ -1,0 +1,89 @@
+/** A file's appearance, as Univer holds it. */
+
+import {
+  BorderStyleTypes,
+  HorizontalAlign,
+  type IBorderData,
+  type IStyleData,
+  type IWorksheetData,
+  VerticalAlign,
+  WrapStrategy,
+} from "@univerjs/presets";
+import type { CellStyle, Lines, SheetAppearance } from "../protocol";
+
+const INDENT_PIXELS = 9;
+const HORIZONTAL: Record<string, HorizontalAlign> = {
+  left: HorizontalAlign.LEFT,
+  center: HorizontalAlign.CENTER,
+  centerContinuous: HorizontalAlign.CENTER,
+  right: HorizontalAlign.RIGHT,
+};
+const VERTICAL: Record<string, VerticalAlign> = { top: VerticalAlign.TOP, center: VerticalAlign.MIDDLE };
+const LINES: Record<string, BorderStyleTypes> = {
+  hair: BorderStyleTypes.HAIR,
+  dotted: BorderStyleTypes.DOTTED,
+  dashed: BorderStyleTypes.DASHED,
+  double: BorderStyleTypes.DOUBLE,
+  medium: BorderStyleTypes.MEDIUM,
+  mediumDashed: BorderStyleTypes.MEDIUM_DASHED,
+  thick: BorderStyleTypes.THICK,
+};
+
+/** Nulls are spelled out, or a row's or a column's style would show through the cell's own. */
+export function styleData(style: CellStyle): IStyleData {
+  const borders = Object.entries(style.borders).map(([side, { line, color }]) => [
+    side[0],
+    { s: LINES[line] ?? BorderStyleTypes.THIN, cl: { rgb: color ?? "#000000" } },
+  ]);
+  return {
+    n: style.number_format ? { pattern: style.number_format } : null,
+    ff: style.font && `${style.font}, sans-serif`,
+    fs: style.points ?? undefined,
+    bl: Number(style.bold),
+    it: Number(style.italic),
+    ...(style.underline && { ul: { s: 1 } }),
+    cl: style.color ? { rgb: style.color } : null,
+    bg: style.fill ? { rgb: style.fill } : null,
+    ht: HORIZONTAL[style.horizontal ?? ""] ?? null,
+    vt: VERTICAL[style.vertical ?? ""] ?? VerticalAlign.BOTTOM,
+    tb: style.wrap ? WrapStrategy.WRAP : null,
+    ...(style.indent && { pd: { [style.horizontal === "right" ? "r" : "l"]: 2 + INDENT_PIXELS * style.indent } }),
+    bd: borders.length ? (Object.fromEntries(borders) as IBorderData) : null,
+  };
+}
+
+/** Dresses a sheet that already has its cells and its size. A style's id is its number in the file. */
+export function dress(sheet: IWorksheetData, look: SheetAppearance): void {
+  const [frozenRows, frozenColumns] = [
+    Math.min(look.frozen_rows, sheet.rowCount - 1),
+    Math.min(look.frozen_columns, sheet.columnCount - 1),
+  ];
+  sheet.freeze = {
+    ySplit: frozenRows,
+    xSplit: frozenColumns,
+    startRow: frozenRows || -1,
+    startColumn: frozenColumns || -1,
+  };
+  sheet.showGridlines = Number(look.gridlines);
+  sheet.tabColor = look.tab_color ?? "";
+  sheet.defaultRowHeight = look.row_pixels;
+  sheet.defaultColumnWidth = look.column_pixels;
+  sheet.defaultStyle = "0";
+  sheet.rowData = linesData(look.rows, sheet.rowCount, (h) => ({ h, ia: 0 }));
+  sheet.columnData = linesData(look.columns, sheet.columnCount, (w) => ({ w }));
+  for (const [row, first, last, style] of look.cells) {
+    for (let column = first; row <= sheet.rowCount && column <= Math.min(last, sheet.columnCount); column++) {
+      ((sheet.cellData[row - 1] ??= {})[column - 1] ??= {}).s = String(style);
+    }
+  }
+}
+
+function linesData(all: Lines[], count: number, sized: (pixels: number) => object): Record<number, object> {
+  const data: Record<number, object> = {};
+  for (const { first, last, pixels, hidden, style } of all) {
+    for (let line = first; line <= Math.min(last, count); line++) {
+      data[line - 1] = { ...(pixels && sized(pixels)), hd: Number(hidden), ...(style && { s: String(style) }) };
+    }
+  }
+  return data;
+}
