@@ -71,7 +71,7 @@ export function Workspace({ link, id, ref }: { link: Link; id: string; ref: Ref<
       <Banners sync={link.sync} />
       <div className={css.notices}>
         <CopyOffer />
-        <AwayNotice />
+        <AwayNotice looking={view === "changes"} />
         <Problem action={dismiss}>{warning}</Problem>
       </div>
       {Object.entries(VIEWS).map(([name, { label, Content }]) => (

@@ -7,25 +7,20 @@ import { useChat, usePane, useStatus } from "../services";
 import { isEmpty, summarise } from "./report";
 
 /** Greets a reopened workbook with what the sync found, until the user has looked or asked. */
-export function AwayNotice() {
+export function AwayNotice({ looking }: { looking: boolean }) {
   const { workbookPath, show } = usePane();
   const { connection, progress } = useStatus();
   const { session, unsent } = useChat();
   const [seen, setSeen] = useState(false);
-  if (unsent.length && !seen) setSeen(true);
+  if ((looking || unsent.length) && !seen) setSeen(true);
 
   const due = !seen && connection === "online" && progress === null;
   const away = useResource<Timeline>(due ? `${workbookPath}/changes?session=${session}` : null).data?.away;
   if (!away || isEmpty(away)) return null;
 
-  function look() {
-    setSeen(true);
-    show("changes");
-  }
-
   const actions = (
     <>
-      <Button size="small" onClick={look}>
+      <Button size="small" onClick={() => show("changes")}>
         See what changed
       </Button>
       <Button size="small" appearance="subtle" onClick={() => setSeen(true)}>

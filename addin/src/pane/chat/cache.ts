@@ -1,5 +1,5 @@
 /** What the chat keeps in the browser, so that a reload shows it at once and loses no question. */
-import type { Chat, Message, Session } from "../../protocol";
+import type { Chat, Message, Session, SessionOptions } from "../../protocol";
 import * as storage from "../../storage";
 
 export const CACHED_WORKBOOKS = 10;
@@ -11,6 +11,8 @@ export interface Transcript {
   session: string;
   details: Session | null;
   messages: Message[];
+  /** The session's, or those that its first question will give it. */
+  options: SessionOptions;
 }
 
 interface Saved extends Transcript {
@@ -64,9 +66,9 @@ export class ChatCache {
     return readSaved(`chat.transcript.${this.workbook}`);
   }
 
-  saveTranscript({ session, details, messages }: Transcript): void {
+  saveTranscript({ session, details, messages, options }: Transcript): void {
     const key = `chat.transcript.${this.workbook}`;
-    const saved: Saved = { session, details, messages: newestThatFit(messages), savedAt: Date.now() };
+    const saved: Saved = { session, details, options, messages: newestThatFit(messages), savedAt: Date.now() };
     if (!writeMakingRoom(key, saved)) storage.write(key, { ...saved, messages: [] });
     if (storage.keysUnder("chat.transcript.").length <= CACHED_WORKBOOKS) return;
     const others = transcriptsNewestFirst().filter((other) => other !== key);

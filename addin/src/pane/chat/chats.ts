@@ -1,4 +1,4 @@
-import type { Chat, Message, Messages, ServerFrame, Session, SessionOptions } from "../../protocol";
+import type { Cancel, Chat, Message, Messages, ServerFrame, Session, SessionOptions } from "../../protocol";
 import { randomId } from "../../sync/hashes";
 import type { Sync } from "../../sync/sync";
 import type { Hub } from "../hub";
@@ -21,8 +21,6 @@ export interface ChatState extends Transcript {
   loading: boolean;
   /** The hub has older messages. */
   more: boolean;
-  /** The session's, or those that its first question will give it. */
-  options: SessionOptions;
   /** Of all the workbook's sessions. */
   unsent: Unsent[];
   draft: string;
@@ -59,6 +57,7 @@ export class Chats {
   private state: ChatState;
   private readonly cache: ChatCache;
   private readonly listeners = new Set<() => void>();
+  private unsentCancel: Cancel | null = null;
   private saving: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -69,9 +68,8 @@ export class Chats {
     this.cache = new ChatCache(workbook);
     const cached = this.cache.transcript();
     const unsent = this.cache.unsent().map((question) => ({ question }));
-    const options = cached?.details?.options ?? {};
     const composer = { draft: this.cache.draft(), mode: this.cache.mode() };
-    this.state = { ...emptySession(unsent[0]?.question.session), ...cached, ...composer, options, unsent };
+    this.state = { ...emptySession(unsent[0]?.question.session), ...cached, ...composer, unsent };
   }
 
   /** Follows the hub's frames. Gives the function that stops. */
@@ -99,7 +97,7 @@ export class Chats {
     this.cache.saveDraft(this.state.draft);
   };
 
-  forget(): void {
+  private forget(): void {
     this.update({ ...emptySession(), unsent: [], draft: "", mode: "approve" });
     this.cache.forget();
   }
@@ -169,8 +167,10 @@ export class Chats {
 
   /** Stops the reply. A question that is still on its way goes back to the composer. */
   stop(): void {
+    const { session, messages } = this.state;
     const waiting = unsentOf(this.state).find(({ refusal }) => !refusal)?.question;
-    this.sync.send({ type: "cancel", session: this.state.session });
+    const cancel: Cancel = { type: "cancel", session, id: (waiting ?? messages.at(-1))?.id };
+    if (!this.sync.send(cancel)) this.unsentCancel = cancel;
     if (waiting) this.takeBack(waiting);
   }
 
@@ -194,6 +194,7 @@ export class Chats {
   private resume(user: string): void {
     if (this.cache.changeUser(user)) this.forget();
     this.sync.send({ type: "open", session: this.state.session });
+    if (this.unsentCancel && this.sync.send(this.unsentCancel)) this.unsentCancel = null;
     void this.deliver(this.state.unsent.filter(({ refusal }) => !refusal).map(({ question }) => question));
   }
 

@@ -15,9 +15,18 @@ function CitedMark({ id }: { id?: string }) {
   return mark && <CitedValue mark={mark} verdict={verdicts[Number(id)]} />;
 }
 
+function webHost(address: string): string | null {
+  try {
+    const { protocol, host } = new URL(address);
+    return protocol === "https:" || protocol === "http:" ? host : null;
+  } catch {
+    return null;
+  }
+}
+
 /** A cell's text can talk the model into writing a link, so the user always sees where one leads. */
 function OutsideLink({ href = "", children }: { href?: string; children?: ReactNode }) {
-  const host = /^https?:\/\//i.test(href) ? Object.assign(document.createElement("a"), { href }).host : "";
+  const host = webHost(href);
   if (!host) return <>{children}</>;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">

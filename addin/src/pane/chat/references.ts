@@ -6,7 +6,7 @@ import { parseRange } from "../../workbook/addresses";
 const SHEET = String.raw`(?:'(?:[^'\n]|''){1,62}'|[\p{L}\p{N}_.]{1,31})`;
 const CELL = String.raw`\$?[A-Za-z]{1,3}\$?\d{1,7}`;
 const AREA = String.raw`(?:${CELL}(?::${CELL})?|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d{1,7}:\$?\d{1,7})`;
-const REFERENCE = new RegExp(String.raw`(?<![\p{L}\p{N}_.\]])${SHEET}!${AREA}(?![\p{L}\p{N}_])`, "gu");
+const REFERENCE = new RegExp(String.raw`(?<![\p{L}\p{N}_.&\]-])${SHEET}!${AREA}(?![\p{L}\p{N}_])`, "gu");
 const MARK = /\[\[([^[\]\n]*)\]\]/g;
 const UNFINISHED_MARK = /\[\[[^\]\n]{0,200}\]?$/;
 

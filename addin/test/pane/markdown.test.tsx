@@ -1,0 +1,85 @@
+import { SSRProvider } from "@fluentui/react-components";
+import { renderToStaticMarkup } from "react-dom/server";
+import { expect, test } from "vitest";
+import { Markdown } from "../../src/pane/chat/markdown";
+import { withoutMarks } from "../../src/pane/chat/references";
+import { type Pane, PaneContext } from "../../src/pane/services";
+import type { Citation } from "../../src/protocol";
+
+function render(text: string, citations: Citation[] = [], streaming = false): string {
+  return renderToStaticMarkup(
+    <PaneContext value={{} as Pane}>
+      <SSRProvider>
+        {" "}
+        <Markdown text={text} citations={citations} streaming={streaming} />
+      </SSRProvider>
+    </PaneContext>,
+  ).replaceAll("&#x27;", "'");
+}
+
+const textOf = (html: string) => html.replace(/<[^>]*>/g, "");
+const links = (html: string) => [...html.matchAll(/<button.*?<\/button>/g)].map(([button]) => textOf(button));
+const labels = (html: string) => [...html.matchAll(/<button[^>]*aria-label="(.*?)"/g)].map(([, label]) => label);
+
+test.each([
+  ["See Inputs!B4, then 'Cash flow'!B2:D9.", ["Inputs!B4", "'Cash flow'!B2:D9"]],
+  ["`Inputs!$B$4` and [[DCF!C:D]] and **Données!3:5**", ["Inputs!$B$4", "DCF!C:D", "Données!3:5"]],
+  ["The model's 'Bob''s plan'!A1", ["'Bob''s plan'!A1"]],
+  ["It's in P&L!B4, not Bob's", []],
+  ["FY21 and Q1 are periods, and so is Hello!ZZZZ1", []],
+  ["`=Inputs!B4*2` is a formula, and [Other.xlsx]Sheet1!A1 another file", []],
+])("%s links what is surely a range", (text, expected) => {
+  expect(links(render(text))).toEqual(expected);
+});
+
+test("each citation gets its own verdict, also after one in code", () => {
+  const html = render("`x [[A!B1=1]]` [[A!B2=2]] [[A!B3=3]] [[A!B4=4]]", [
+    { cell: "A!B1", quoted: "1", status: "wrong" },
+    { cell: "Renamed!B9", quoted: "2", status: "ok" },
+    { cell: "A!B3", quoted: "3", status: "wrong", now: "30" },
+    { cell: "A!B4", quoted: "4", status: "stale", now: "5" },
+  ]);
+  expect(labels(html)).toEqual([
+    "2: matches Renamed!B9",
+    "3: does not match A!B3, which holds 30",
+    "4: A!B4 has changed to 5",
+  ]);
+});
+
+test("a citation is not called right before the hub has judged it", () => {
+  expect(labels(render("[[A!B1=1]]"))).toEqual(["1: from A!B1, not checked"]);
+});
+
+test("Markdown's own signs in a citation break neither it nor its table", () => {
+  const html = render("| a | b |\n| - | - |\n| [['P|L *new*'!B4=(1_200)]] | [['a=b'!C1=x=y]] |");
+  expect(html.match(/<td/g)).toHaveLength(2);
+  expect(labels(html)).toEqual(["(1_200): from 'P|L *new*'!B4, not checked", "x=y: from 'a=b'!C1, not checked"]);
+});
+
+test("half a citation is held back while the reply streams", () => {
+  expect(textOf(render("WACC is [[Inputs!B4=9.", [], true))).toBe("WACC is");
+  expect(textOf(render("WACC is [[Inputs!B4=9."))).toContain("9.");
+});
+
+test.each([
+  "![x](https://example.com/a.png)",
+  "![x][a]\n\n[a]: https://example.com/a.png",
+  '<img src="https://example.com/a.png" onerror="alert(1)">',
+  "<script>alert(1)</script>",
+  "<cite id=0>1</cite> <data value=A!B1></data> \uE0000\uE001",
+  "[x](javascript:alert(1)) [y](/api/export) [z](data:text/html,x)",
+])("%s loads nothing and runs nothing", (text) => {
+  expect(render(text)).not.toMatch(/<(img|script|link|a|button)\b/);
+});
+
+test("a link shows where it leads", () => {
+  expect(textOf(render("[the docs](https://bank.example@other.example/?q=1)"))).toBe("the docs (other.example)");
+});
+
+test("tildes and dollars are money, not markup", () => {
+  expect(render("~5% to ~10%, $4m~$5m")).not.toContain("<del>");
+});
+
+test("a copied reply spells its citations out", () => {
+  expect(withoutMarks("WACC is [[Inputs!B4=9.5%]]; see [[DCF!B2]].")).toBe("WACC is 9.5% (Inputs!B4); see DCF!B2.");
+});
