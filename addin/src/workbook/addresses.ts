@@ -79,6 +79,11 @@ export function quoteSheet(name: string): string {
   return plain ? name : `'${name.replaceAll("'", "''")}'`;
 }
 
+/** Excel tells names of sheets apart without regard to case. */
+export function sameName(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}
+
 export function formatRange(sheet: string, area: Area): string {
   return `${quoteSheet(sheet)}!${formatArea(area)}`;
 }

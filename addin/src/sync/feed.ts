@@ -1,0 +1,19 @@
+import type { Limits } from "../protocol";
+import type { Workbook } from "../workbook/workbook";
+import type { Agenda } from "./agenda";
+import type { HubBands } from "./bands";
+import type { Exclusions } from "./exclusions";
+import type { MirroredSheet } from "./mirrored-sheet";
+import type { Outbox } from "./outbox";
+
+/** What the tracker's steps share. It lasts as long as one `client` id. */
+export interface Feed {
+  readonly workbook: Workbook;
+  readonly outbox: Outbox;
+  readonly hub: HubBands;
+  readonly limits: Limits;
+  readonly exclusions: Exclusions;
+  readonly agenda: Agenda;
+  /** By id, in tab order. */
+  sheets: Map<string, MirroredSheet>;
+}

@@ -1,0 +1,168 @@
+/** One workbook's tie to the hub: the socket, and the tracker that feeds it. Any doubt ends in a new client and a sync. */
+
+import type { ClientFrame, Error as Rejection, ServerFrame, Welcome } from "../protocol";
+import type { Workbook } from "../workbook/workbook";
+import { Agenda } from "./agenda";
+import { HubBands } from "./bands";
+import { Exclusions } from "./exclusions";
+import type { Identified } from "./identity";
+import { Outbox } from "./outbox";
+import { HubSocket } from "./socket";
+import type { Connection, StatusStore } from "./status";
+import { backOff, type Timing } from "./timing";
+import { Tracker } from "./tracker";
+
+export interface LinkOptions {
+  workbook: Workbook;
+  identity: Identified;
+  hub: string;
+  token: () => Promise<string | null>;
+  timing: Timing;
+  status: StatusStore;
+  onFrame: (frame: ServerFrame) => void;
+}
+
+export class Link {
+  readonly id: string;
+  tracker: Tracker | null = null;
+  private readonly options: LinkOptions;
+  private readonly socket: HubSocket;
+  private readonly exclusions: Exclusions;
+  private outbox: Outbox | null = null;
+  private rejections = 0;
+  private rejectedAt = -Infinity;
+  private resyncTimer: ReturnType<typeof setTimeout> | undefined;
+  private silenceTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(options: LinkOptions) {
+    const { hub, token, timing, identity } = options;
+    [this.options, this.id] = [options, identity.id];
+    this.exclusions = new Exclusions(identity.id, identity.copiedFrom);
+    this.socket = new HubSocket({
+      hub,
+      token,
+      timing,
+      workbook: { id: identity.id, name: identity.name },
+      onFrame: (frame) => this.receive(frame),
+      onLost: (connection, forgotten) => this.lose(connection, forgotten),
+    });
+  }
+
+  connect(): void {
+    this.lose("connecting", false);
+    this.socket.connect();
+  }
+
+  close(): void {
+    this.stopFeeding();
+    this.socket.close();
+  }
+
+  send(frame: ClientFrame): boolean {
+    return this.socket.send(frame);
+  }
+
+  /** Syncs as a new client, which also takes over from any other pane. */
+  resync(): void {
+    this.stopFeeding();
+    this.options.status.update({ superseded: false });
+    this.connect();
+  }
+
+  /** By a new sync, so that no cell of the sheet is left waiting in the outbox. */
+  setExcluded(name: string, excluded: boolean): void {
+    if (!this.exclusions.choose(name, excluded)) return;
+    const { status } = this.options;
+    const excludedBy = excluded ? "user" : null;
+    status.update({ sheets: status.get().sheets.map((each) => (each.name === name ? { ...each, excludedBy } : each)) });
+    this.resync();
+  }
+
+  private receive(frame: ServerFrame): void {
+    if (frame.type === "ack") return this.outbox?.acknowledge(frame);
+    if (frame.type === "error" && frame.n) return this.reject(frame);
+    if (frame.type === "welcome") {
+      if (this.outbox && !this.canResume(this.outbox, frame)) return this.resync();
+      this.exclusions.patterns = frame.excluded_patterns;
+      if (this.outbox) this.outbox.setOnline(true);
+      else if (!this.options.status.get().superseded) this.startFeeding(frame);
+      this.options.status.update({ connection: "online", welcome: frame });
+    }
+    this.options.onFrame(frame);
+  }
+
+  /** Not if the database has gone back in time, or if what is waiting may have been excluded meanwhile. */
+  private canResume(outbox: Outbox, welcome: Welcome): boolean {
+    const { sheets, welcome: earlier } = this.options.status.get();
+    return (
+      welcome.last_n >= outbox.acknowledged &&
+      welcome.version >= outbox.version &&
+      JSON.stringify([welcome.excluded_patterns, welcome.limits]) ===
+        JSON.stringify([earlier?.excluded_patterns, earlier?.limits]) &&
+      !sheets.some(({ name, excludedBy }) => !excludedBy && welcome.excluded_sheets.includes(name))
+    );
+  }
+
+  private startFeeding({ limits, version, synced }: Welcome): void {
+    const { workbook, hub, token, timing, status, identity } = this.options;
+    clearTimeout(this.resyncTimer);
+    const outbox = new Outbox({
+      send: (text) => this.socket.sendText(text),
+      onWaiting: (waiting) => this.wait(waiting),
+      limits,
+      version,
+      timing,
+    });
+    const bands = new HubBands(hub, token, this.id);
+    this.outbox = outbox;
+    this.tracker = new Tracker({
+      feed: {
+        workbook,
+        outbox,
+        limits,
+        hub: bands,
+        exclusions: this.exclusions,
+        agenda: new Agenda(),
+        sheets: new Map(),
+      },
+      original: async () =>
+        identity.copiedFrom && !synced ? new HubBands(hub, token, identity.copiedFrom).sheets() : [],
+      status,
+      timing,
+      synced,
+    });
+  }
+
+  private stopFeeding(): void {
+    clearTimeout(this.resyncTimer);
+    this.tracker?.stop();
+    this.tracker = this.outbox = null;
+    this.socket.renewClient();
+    this.options.status.update({ progress: null, cellEditMode: false });
+  }
+
+  private reject({ code, message }: Rejection): void {
+    const { status, timing } = this.options;
+    if (!this.outbox) return;
+    this.stopFeeding();
+    if (code === "superseded") return status.update({ superseded: true });
+    if (performance.now() - this.rejectedAt > 2 * timing.longestRetry) this.rejections = 0;
+    this.rejectedAt = performance.now();
+    if (this.rejections) status.update({ problem: message });
+    this.resyncTimer = setTimeout(() => this.resync(), backOff(timing, this.rejections++));
+  }
+
+  private lose(connection: Connection, forgotten: boolean): void {
+    // With no tracker, a sync is already due at the next greeting.
+    if (forgotten || !this.outbox) this.stopFeeding();
+    this.outbox?.setOnline(false);
+    this.options.status.update({ connection });
+  }
+
+  private wait(waiting: boolean): void {
+    this.options.status.update({ waitingToSave: waiting });
+    clearTimeout(this.silenceTimer);
+    // A browser can take many minutes to notice that a network has gone.
+    if (waiting) this.silenceTimer = setTimeout(() => this.connect(), 6 * this.options.timing.patience);
+  }
+}

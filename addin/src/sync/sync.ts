@@ -1,0 +1,204 @@
+/** Keeps the hub's mirror equal to a workbook, and carries the pane's frames. This is all that the pane sees of it. */
+
+import type { ClientFrame, ServerFrame } from "../protocol";
+import { formatArea, quoteSheet } from "../workbook/addresses";
+import { failedWith, type Hint, type Operation, type Workbook, WorkbookError } from "../workbook/workbook";
+import { type CopyAnswer, type Identified, Identifier } from "./identity";
+import { Link } from "./link";
+import { StatusStore } from "./status";
+import { backOff, orAfter, sleep, type Timing, TIMING } from "./timing";
+import type { Tracker } from "./tracker";
+import { hintsOf } from "./written";
+
+const MOST_SELECTED_AREAS = 100;
+
+export interface SyncOptions {
+  workbook: Workbook;
+  /** The hub's origin. */
+  hub: string;
+  /** Asked at each use. Null when the user is signed out. */
+  token: () => Promise<string | null>;
+  timing?: Partial<Timing>;
+}
+
+export class Sync {
+  readonly status = new StatusStore();
+  /** What is written through this is credited to the assistant, whatever events Excel fires. */
+  readonly workbook: Workbook;
+  private readonly options: SyncOptions;
+  private readonly timing: Timing;
+  private readonly listeners = new Set<(frame: ServerFrame) => void>();
+  private running: AbortController | null = null;
+  private link: Link | null = null;
+  private answer: ((answer: CopyAnswer) => void) | null = null;
+  private selectionTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(options: SyncOptions) {
+    this.options = options;
+    this.timing = { ...TIMING, ...options.timing };
+    this.workbook = new Proxy(options.workbook, {
+      get: (target, key: keyof Workbook) =>
+        key === "write" ? (operations: Operation[]) => this.write(operations) : target[key]?.bind(target),
+    });
+  }
+
+  start(): void {
+    if (this.running) return;
+    this.running = new AbortController();
+    void this.watch(this.running.signal);
+  }
+
+  stop(): void {
+    this.running?.abort();
+    this.running = null;
+    clearTimeout(this.selectionTimer);
+    this.unlink();
+  }
+
+  reconnect(): void {
+    this.link?.connect();
+  }
+
+  takeOver(): void {
+    this.link?.resync();
+  }
+
+  /** False while there is no connection. */
+  send(frame: ClientFrame): boolean {
+    return this.link?.send(frame) ?? false;
+  }
+
+  /** The listener gets every frame but the answers to edits. */
+  subscribe(listener: (frame: ServerFrame) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  answerCopyQuestion(answer: CopyAnswer): void {
+    this.answer?.(answer);
+  }
+
+  setExcluded(sheet: string, excluded: boolean): void {
+    this.link?.setExcluded(sheet, excluded);
+  }
+
+  /** Brings the mirror and the selection up to date, as far as a few seconds allow. Never fails. */
+  async beforeQuestion(): Promise<void> {
+    const { question } = this.timing;
+    const readUntil = performance.now() + 0.75 * question;
+    const verified = this.withTracker(question, (tracker) => tracker.verify(readUntil));
+    await orAfter<unknown>(question, null, Promise.allSettled([verified, this.readSelection()]));
+  }
+
+  /** Runs the task with tracking held still. The hub has all known edits before it, and what it wrote after it. */
+  async exclusive<T>(task: () => Promise<T>): Promise<T> {
+    const { question, patience } = this.timing;
+    const pausing = this.withTracker(question, (tracker) => tracker.pause());
+    const resume = await orAfter(question + patience, null, pausing);
+    if (!resume) {
+      pausing.then((late) => late()).catch(() => undefined);
+      throw new WorkbookError("failed", "The latest changes have not reached the hub yet. Try again in a moment.");
+    }
+    try {
+      return await task();
+    } finally {
+      await orAfter<unknown>(question + patience, null, Promise.allSettled([resume()]));
+    }
+  }
+
+  /** The user is working in this pane, so it takes over from any other. Failures are retried for the time given. */
+  private async withTracker<T>(milliseconds: number, use: (tracker: Tracker) => Promise<T>): Promise<T> {
+    const deadline = performance.now() + milliseconds;
+    let failure: unknown;
+    do {
+      if (this.status.get().superseded) this.takeOver();
+      const { connection } = this.status.get();
+      if (!this.link || (connection !== "online" && connection !== "connecting")) break;
+      try {
+        if (this.link.tracker) return await use(this.link.tracker);
+      } catch (error) {
+        failure = error;
+        if (failedWith(error, "cell_edit_mode")) this.status.update({ cellEditMode: true });
+      }
+      await sleep(this.timing.settle);
+    } while (performance.now() < deadline);
+    throw failure instanceof WorkbookError ? failure : new WorkbookError("failed", "The hub cannot be reached.");
+  }
+
+  private async write(operations: Operation[]): Promise<void> {
+    const sheets = await this.options.workbook.sheets();
+    let complete = false;
+    try {
+      await this.options.workbook.write(operations);
+      complete = true;
+    } finally {
+      this.link?.tracker?.noteWrite(hintsOf(operations, sheets, complete));
+    }
+  }
+
+  /** Starts listening, and then keeps asking which workbook this is, since Save As fires no event. */
+  private async watch(stopped: AbortSignal): Promise<void> {
+    const { workbook } = this.options;
+    globalThis.addEventListener?.("online", () => this.status.get().connection === "offline" && this.reconnect(), {
+      signal: stopped,
+    });
+    const identifier = new Identifier(workbook, (originalId) => this.askIfCopy(originalId));
+    let [listening, failures] = [false, 0];
+    while (!stopped.aborted) {
+      try {
+        if (!listening) {
+          const stopListening = await workbook.listen((hint) => this.note(hint));
+          if (stopped.aborted) return stopListening();
+          stopped.addEventListener("abort", stopListening);
+          listening = true;
+        }
+        const identity = await identifier.identify();
+        if (!stopped.aborted && identity.id !== this.link?.id) this.linkUp(identity);
+        failures = 0;
+        await sleep(this.timing.betweenSweeps, stopped);
+      } catch (error) {
+        const cellEditMode = failedWith(error, "cell_edit_mode");
+        if (!this.link) this.status.update({ cellEditMode, problem: cellEditMode ? null : (error as Error).message });
+        await sleep(backOff(this.timing, cellEditMode ? 1 : failures++), stopped);
+      }
+    }
+  }
+
+  private linkUp(identity: Identified): void {
+    const { workbook, hub, token } = this.options;
+    this.unlink();
+    const { id, name, copiedFrom } = identity;
+    const onFrame = (frame: ServerFrame): void => this.listeners.forEach((listener) => listener(frame));
+    this.link = new Link({ workbook, identity, hub, token, onFrame, timing: this.timing, status: this.status });
+    this.status.update({ workbook: { id, name }, copiedFrom, superseded: false, cellEditMode: false, problem: null });
+    this.link.connect();
+    void this.readSelection();
+  }
+
+  private unlink(): void {
+    this.link?.close();
+    this.link = null;
+    this.status.update({ connection: "connecting" });
+  }
+
+  private async askIfCopy(originalId: string): Promise<CopyAnswer> {
+    this.unlink();
+    const answered = new Promise<CopyAnswer>((resolve) => (this.answer = resolve));
+    this.status.update({ workbook: null, copyQuestion: { originalId }, cellEditMode: false });
+    return answered.finally(() => this.status.update({ copyQuestion: null }));
+  }
+
+  private note(hint: Hint): void {
+    this.link?.tracker?.note(hint);
+    if (hint.kind !== "selected" && hint.kind !== "layout") return;
+    clearTimeout(this.selectionTimer);
+    this.selectionTimer = setTimeout(() => void this.readSelection(), this.timing.settle);
+  }
+
+  private async readSelection(): Promise<void> {
+    const selection = await this.options.workbook.selection().catch(() => null);
+    if (!selection) return;
+    const areas = selection.areas.slice(0, MOST_SELECTED_AREAS).map(formatArea);
+    this.status.update({ selection: areas.length ? `${quoteSheet(selection.sheetName)}!${areas.join(",")}` : null });
+  }
+}

@@ -1,0 +1,200 @@
+/** The rest of Excel's object model, as far as Gridmate uses it. The host refuses any member that is not here. */
+
+import { parseArea, sameName, WHOLE_SHEET } from "../../src/workbook/addresses";
+import { isFilled, type Name, type Sheet } from "./book";
+import type { ExcelEvent, FakeExcel } from "./excel";
+import { type Kept, Range, RangeAreas, refuse } from "./ranges";
+
+/** The ExcelApi 1.x that brought each member. Those not listed came before 1.9. */
+export const SINCE: Record<string, number> = {
+  CalculationState: 9,
+  GetCellProperties: 9,
+  GetSelectedRanges: 9,
+  IterativeCalculation: 9,
+  _RegisterFormatChangedEvent: 9,
+  _RegisterSelectionChangedEvent: 9,
+  _RegisterRowSortedEvent: 10,
+  _RegisterColumnSortedEvent: 10,
+  HasSpill: 12,
+  GetSpillingToRangeOrNullObject: 12,
+  GetMergedAreasOrNullObject: 13,
+  _RegisterFormulaChangedEvent: 13,
+  _RegisterEventNameChanged: 17,
+  _RegisterEventMoved: 17,
+  _RegisterEventVisibilityChanged: 17,
+};
+
+type Kind = ExcelEvent["kind"];
+
+const SHEET_EVENTS: Record<string, Kind> = {
+  DataChangedEvent: "changed",
+  ActivatedEvent: "activated",
+  AddedEvent: "added",
+  SelectionChangedEvent: "selected",
+  DeletedEvent: "deleted",
+  CalculatedEvent: "calculated",
+  FormatChangedEvent: "formatted",
+  RowSortedEvent: "sorted",
+  ColumnSortedEvent: "columnsSorted",
+  FormulaChangedEvent: "formulaChanged",
+  EventNameChanged: "renamed",
+  EventVisibilityChanged: "visibility",
+  EventMoved: "moved",
+};
+const TABLE_EVENTS: Record<string, Kind> = {
+  DataChangedEvent: "tableChanged",
+  AddedEvent: "tableAdded",
+  DeletedEvent: "tableDeleted",
+};
+
+export function workbookObject(excel: FakeExcel, subscribed: Set<Kind>, references: Map<string, Kept>): object {
+  const { book } = excel;
+  const events = (kinds: Record<string, Kind>): object =>
+    Object.fromEntries(
+      Object.entries(kinds).flatMap(([name, kind]) => [
+        [`_Register${name}`, (): void => void subscribed.add(kind)],
+        [`_Unregister${name}`, (): void => void subscribed.delete(kind)],
+      ]),
+    );
+  const count = ({ sheet, area }: Range): number => {
+    let cells = 0;
+    sheet.each(area, (cell) => (cells += Number(isFilled(cell))));
+    return cells;
+  };
+  return {
+    Name: excel.url.split(/[\\/]/).at(-1) || "Book1",
+    Application: {
+      CalculationMode: book.calculation,
+      CalculationState: book.calculating ? "Calculating" : "Done",
+      IterativeCalculation: { Enabled: book.iterative },
+    },
+    Functions: {
+      CountA: ([range]: [Range]) => ({ Value: count(range) }),
+      Date: (year: number, month: number, day: number) => ({
+        Value: Date.UTC(year, month - 1, day) / 86_400_000 + 25_569 - (book.date1904 ? 1_462 : 0),
+      }),
+    },
+    Names: namesObject(excel, null),
+    Worksheets: {
+      ...events(SHEET_EVENTS),
+      items: () => book.sheets.map((sheet) => new Worksheet(excel, sheet)),
+      GetItem: (key: string) => new Worksheet(excel, book.find(key) ?? refuse("ItemNotFound")),
+      GetActiveWorksheet: () => new Worksheet(excel, excel.selection.sheet),
+      Add: (name: string) => new Worksheet(excel, excel.addSheet(freeName(excel, name))),
+    },
+    Tables: {
+      ...events(TABLE_EVENTS),
+      items: () => book.tables.map(({ name }) => tableObject(excel, name)),
+      GetItem: (name: string) => tableObject(excel, name),
+    },
+    GetSelectedRanges: () => {
+      const { sheet, areas } = excel.selection;
+      return new RangeAreas(sheet, areas ?? refuse("InvalidSelection"));
+    },
+    _GetObjectByReferenceId: (id: string) => references.get(id) ?? refuse("ItemNotFound"),
+    _RemoveReference: (id: string) => void references.delete(id),
+  };
+}
+
+function freeName(excel: FakeExcel, name: string, owner?: Sheet): string {
+  if (!/^[^[\]:*?/\\]{1,31}$/.test(name)) refuse("InvalidArgument");
+  return (excel.book.find(name) ?? owner) === owner ? name : refuse("ItemAlreadyExists");
+}
+
+function tableObject(excel: FakeExcel, name: string): object {
+  const { sheet, area } = excel.book.tables.find((table) => table.name === name) ?? refuse("ItemNotFound");
+  return {
+    Id: name,
+    Name: name,
+    ShowHeaders: true,
+    ShowTotals: false,
+    Worksheet: new Worksheet(excel, sheet),
+    GetRange: () => new Range(excel, sheet, area),
+  };
+}
+
+function namesObject(excel: FakeExcel, sheet: Sheet | null): object {
+  const all = (): Name[] => excel.book.names.filter((name) => name.sheet === sheet);
+  const item = ({ name, formula }: Name): object => ({
+    Name: name,
+    get Formula() {
+      return formula;
+    },
+    set Formula(to: string) {
+      excel.setName(name, to, sheet?.id);
+    },
+    Delete: () => excel.setName(name, null, sheet?.id),
+  });
+  const find = (text: string): object | null =>
+    all()
+      .filter(({ name }) => sameName(name, text))
+      .map(item)[0] ?? null;
+  return {
+    items: () => all().map(item),
+    GetItem: (name: string) => find(name) ?? refuse("ItemNotFound"),
+    GetItemOrNullObject: find,
+    Add: (name: string, formula: string) => {
+      if (find(name)) refuse("ItemAlreadyExists");
+      if (parseArea(name) || !/^[\p{L}_][\p{L}\d_.]*$/u.test(name)) refuse("InvalidArgument");
+      excel.setName(name, formula, sheet?.id);
+      return find(name);
+    },
+  };
+}
+
+class Worksheet {
+  constructor(
+    private readonly excel: FakeExcel,
+    private readonly sheet: Sheet,
+  ) {}
+
+  get Id() {
+    return this.sheet.id;
+  }
+
+  get Name() {
+    return this.sheet.name;
+  }
+
+  set Name(name: string) {
+    this.excel.renameSheet(this.Id, freeName(this.excel, name, this.sheet));
+  }
+
+  get Position() {
+    return this.excel.book.sheets.indexOf(this.sheet);
+  }
+
+  set Position(position: number) {
+    this.excel.moveSheet(this.Id, position);
+  }
+
+  get Visibility() {
+    return this.sheet.visibility;
+  }
+
+  get Protection() {
+    return { Protected: this.sheet.protected };
+  }
+
+  get Names() {
+    return namesObject(this.excel, this.sheet);
+  }
+
+  GetRange(address?: string | null) {
+    return new Range(this.excel, this.sheet, address ? (parseArea(address) ?? refuse("InvalidArgument")) : WHOLE_SHEET);
+  }
+
+  GetUsedRange(valuesOnly?: boolean) {
+    return this.GetRange().GetUsedRangeOrNullObject(valuesOnly) ?? this.GetRange("A1");
+  }
+
+  Activate() {
+    if (this.Visibility !== "Visible") refuse("InvalidArgument");
+    if (this.excel.selection.sheet !== this.sheet) this.excel.select(this.GetRange("A1"));
+  }
+
+  Delete() {
+    if (this.excel.book.sheets.length === 1) refuse("InvalidOperation");
+    this.excel.deleteSheet(this.Id);
+  }
+}
