@@ -12,7 +12,7 @@ import {
   WorksheetHiddenState,
 } from "@univerjs/presets";
 import type { ArrayEntry, Change, OpenedFile, SetCells } from "../protocol";
-import { type Area, MAX_COLUMNS, MAX_ROWS, parseArea } from "../workbook/addresses";
+import { type Area, MAX_COLUMNS, MAX_ROWS, parseArea, size } from "../workbook/addresses";
 import { cellData, valueOf } from "../workbook/univer/cells";
 import { rangeOf } from "../workbook/univer/grid";
 import { type StoredName, storedName, storedTable } from "../workbook/univer/names";
@@ -20,6 +20,7 @@ import { frozen, unfrozen } from "../workbook/univer/saved";
 import { dress, styleData } from "./styles";
 
 const ITERATIONS = { maxIterations: 100, maxChange: 0.001 };
+const LARGEST_ARRAY = 1_000_000;
 const SPARE = { rows: 500, columns: 26 };
 const CSV_COLUMN_PIXELS = { least: 72, most: 280, perCharacter: 8 };
 const HIDDEN = {
@@ -157,7 +158,7 @@ class Builder {
   private addArray(sheet: IWorksheetData, { range, kind }: ArrayEntry): void {
     const area = this.cover(sheet.name, range);
     const first = sheet.cellData[area.top - 1]?.[area.left - 1];
-    if (!first?.f) return;
+    if (!first?.f || size(area) > LARGEST_ARRAY) return;
     const formula = unfrozen(first.f);
     if (formula === first.f) {
       first.ref = range;

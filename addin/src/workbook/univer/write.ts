@@ -24,16 +24,6 @@ export function apply(grid: Grid, operation: Operation): void {
         operation,
         operation.contents.map((row) => row.map(entered)),
       );
-    case "fill": {
-      const { area, formula } = operation;
-      const dragged = (row: number, column: number) =>
-        grid.api.getFormula().moveFormulaRefOffset(formula, column + 1 - area.left, row + 1 - area.top);
-      return setCells(
-        grid,
-        operation,
-        mapCells(area, (row, column) => entered({ formula: dragged(row, column) })),
-      );
-    }
     case "formats":
       return setCells(
         grid,
