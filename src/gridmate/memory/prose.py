@@ -1,14 +1,16 @@
 """Cleans, cuts and compares what people wrote."""
 
+import bisect
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 _NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 # A sentence is never cut while there is an end of one, or of a line, to cut at.
 _BREAKS = (re.compile(r"\n\s*\n|[.!?؟]['\"”’)]*\s+|[。！？]"), re.compile(r"\n"), re.compile(r"\s+"))
 _NUMBER_OR_WORD = re.compile(r"(?<![\w-])-?\d+(?:[.,]\d+)*|[^\W_]+|[<>%$€£¥]")
+_ENDS_NEGATED = re.compile(r"\b(?:no|not|never|t|stop|avoid|without)(?: \w+){0,2}$")
 
 
 def clean(text: str) -> str:
@@ -16,7 +18,7 @@ def clean(text: str) -> str:
     return _LINE_END.sub("\n", _NOISE.sub("", text))
 
 
-def one_line(text: str, most_chars: int | None = None) -> str:
+def flattened(text: str, most_chars: int | None = None) -> str:
     return " ".join(clean(text).split())[:most_chars]
 
 
@@ -45,3 +47,18 @@ def gist(text: str) -> str:
 
 def quotes(text: str, quote: str) -> bool:
     return bool(quote.strip()) and f" {gist(quote)} " in f" {gist(text)} "
+
+
+def quotes_faithfully(text: str, quote: str) -> bool:
+    """As `quotes`, but no negation is lost: "touch Actuals" does not quote "never touch Actuals"."""
+    words, wanted = f" {gist(text)} ", f" {gist(quote)} "
+    return bool(quote.strip()) and wanted in words and not _ENDS_NEGATED.search(words[: words.index(wanted)][-40:])
+
+
+def whole_sentences(text: str, fits: Callable[[str], bool]) -> str:
+    """The longest start of the text that fits and ends with a sentence or a line."""
+    if fits(text):
+        return text
+    ends = sorted(found.end() for pattern in _BREAKS[:2] for found in pattern.finditer(text))
+    fitting = bisect.bisect(ends, False, key=lambda end: not fits(text[:end].rstrip()))
+    return text[: ends[fitting - 1]].rstrip() if fitting else ""

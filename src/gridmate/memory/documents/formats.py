@@ -65,7 +65,7 @@ def _read_text(content: bytes) -> Reading:
 
 
 def _read_pdf(content: bytes) -> Reading:
-    import pypdfium2
+    import pypdfium2  # type: ignore[import-untyped]
 
     try:
         pdf = pypdfium2.PdfDocument(content)
@@ -99,7 +99,7 @@ def _in_reading_order(pages: list[str], content: bytes) -> list[str]:
 
 
 def _read_word(content: bytes) -> str:
-    import mammoth
+    import mammoth  # type: ignore[import-untyped]
 
     try:
         names = zipfile.ZipFile(io.BytesIO(content)).namelist()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from gridmate.memory.prose import clean, one_line
+from gridmate.memory.prose import clean, flattened
 
 Json = dict[str, Any]
 Origin = Literal["claude", "chatgpt"]
@@ -45,7 +45,7 @@ def conversation(
         if (text := clean(line.text).strip())
     ]
     opening = kept[0].text if kept else ""
-    name = one_line(text_of(title), 200) or one_line(opening[:1000], 60)
+    name = flattened(text_of(title), 200) or flattened(opening[:1000], 60)
     return Chat(_digest(f"{origin} {given_id or (began_at, opening)}"), origin, name, began_at, kept, private)
 
 
@@ -56,7 +56,7 @@ def notes(
     if not (text := clean(text_of(content)).strip()):
         return []
     line = Line(_digest(text), "document", text, moment(written))
-    return [Chat(line.id, origin, one_line(title, 200), line.said_at, [line], kind=kind)]
+    return [Chat(line.id, origin, flattened(title, 200), line.said_at, [line], kind=kind)]
 
 
 def branch(nodes: Mapping[str, Json], leaf: object, parent_field: str, time_of: Callable[[Json], object]) -> list[Json]:

@@ -14,7 +14,7 @@ from gridmate.errors import Refusal
 from gridmate.memory.imports import chatgpt, claude
 from gridmate.memory.imports.chats import Chat, Json
 from gridmate.memory.imports.json_objects import json_objects
-from gridmate.memory.prose import one_line
+from gridmate.memory.prose import flattened
 from gridmate.settings import MIB
 
 MAX_EXPANSION = 200
@@ -42,7 +42,7 @@ class Export:
         self.failed = 0
         self.warnings: list[str] = []
         self._file = file
-        self._name = one_line(name, 100)
+        self._name = flattened(name, 100)
         self._allowance = _ALWAYS_ALLOWED_BYTES + MAX_EXPANSION * file.seek(0, 2)
         self._is_export = False
         self._is_manifest = False
@@ -78,7 +78,7 @@ class Export:
                 yield from self._in_member(archive, member, depth)
 
     def _in_member(self, archive: ZipFile, member: ZipInfo, depth: int) -> Iterator[Chat]:
-        name = one_line(PurePosixPath(member.filename).name, 100)
+        name = flattened(PurePosixPath(member.filename).name, 100)
         # zipfile never gives more than the declared size.
         self._allowance -= member.file_size
         if self._allowance < 0:

@@ -1,0 +1,167 @@
+"""Adds and changes blocks: duplicates merge, and a block that gives way is kept as history."""
+
+import hashlib
+import re
+from dataclasses import replace
+from typing import Any, get_args
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.errors import Refusal
+from gridmate.memory.prose import clean, gist
+from gridmate.protocol.memory import MAX_BLOCK_CHARS, Block, BlockLink, BlockPatch, BlockType, NewBlock
+from gridmate.store import blocks, sources, workbooks
+from gridmate.store.blocks import RULES, StoredBlock
+from gridmate.store.database import in_chunks
+from gridmate.store.sources import Source
+from gridmate.text.tokens import count_tokens
+from gridmate.text.words import terms
+
+MAX_BLOCKS = 5_000
+MAX_STANDING_TOKENS = 20_000
+
+_REMEMBER = re.compile(rf"\s*/remember\b:?\s*(?:({'|'.join(get_args(BlockType))})\s*:)?(.*)", re.IGNORECASE | re.DOTALL)
+
+
+def draft(user_key: int, workbook_key: int | None, type: BlockType, content: str, **fields: Any) -> StoredBlock:
+    return StoredBlock(user_key, workbook_key, type, **_with_content(content), **fields)
+
+
+def written_by_user(user_key: int, workbook_key: int, given: NewBlock) -> StoredBlock:
+    home = workbook_key if given.scope == "workbook" else None
+    fields = given.model_dump(include={"importance", "pinned", "expires_at"})
+    return draft(user_key, home, given.type, given.content, reviewed=True, **fields)
+
+
+def is_remember_command(text: str) -> bool:
+    return _REMEMBER.match(text) is not None
+
+
+def commanded_block(text: str) -> NewBlock:
+    """From `/remember TEXT` or `/remember fact: TEXT`. Without a type it is a guideline, so it is always sent."""
+    command = _REMEMBER.match(text)
+    if not command or not 0 < len(command[2].strip()) <= MAX_BLOCK_CHARS:
+        example = "`/remember Report in USD thousands`"
+        raise Refusal("invalid", f"Say what to remember, in at most {MAX_BLOCK_CHARS:,} characters: {example}.")
+    return NewBlock.model_validate({"type": (command[1] or "guideline").lower(), "content": command[2]})
+
+
+async def keep(connection: AsyncConnection, block: StoredBlock) -> StoredBlock:
+    """Gives the block as it is stored, which may be an earlier one that says the same."""
+    same = await blocks.in_scope(connection, block.user_key, block.workbook_key, block.fingerprint)
+    for known in same:
+        if known.status != "superseded":
+            return await _merge(connection, known, block)
+    # Saying a superseded thing again brings it back, but finding it again in something older does not.
+    if same and block.created_at <= same[-1].created_at:
+        return same[-1]
+    await _check_room(connection, block)
+    await blocks.add(connection, block)
+    await _retire_predecessor(connection, block)
+    return block
+
+
+async def change(connection: AsyncConnection, user_key: int, id: str, patch: BlockPatch) -> StoredBlock:
+    before = await blocks.find(connection, user_key, id)
+    if before is None:
+        raise Refusal("not_found", "There is no such block.")
+    values = patch.model_dump(include={"type", "importance", "pinned", "status"}, exclude_none=True)
+    values |= patch.model_dump(include={"expires_at"}, exclude_unset=True)
+    values |= _with_content(patch.content) if patch.content else {}
+    if patch.scope == "user":
+        values["workbook_key"] = None
+    elif patch.scope == "workbook" and before.workbook_key is None:
+        home = await workbooks.find(connection, user_key, patch.workbook or "")
+        if home is None:
+            raise Refusal("invalid", "Name the workbook that the block is to stay in, as `workbook`.")
+        values["workbook_key"] = home.key
+    block = replace(before, **values, reviewed=True)
+    await _check_room(connection, block)
+    await blocks.revise(connection, id, **vars(block))
+    if before.status == "suggested":
+        await _retire_predecessor(connection, block)
+    elif before.status == "superseded" and block.status == "active":
+        await _retire_successors(connection, id)
+    return block
+
+
+async def copy(connection: AsyncConnection, user_key: int, original_key: int, workbook_key: int) -> None:
+    """The copies are the user's own, so they outlive the original workbook."""
+    for block in await blocks.in_force(connection, user_key, original_key):
+        if block.workbook_key is not None:
+            kept = {name: vars(block)[name] for name in ("importance", "pinned", "created_at", "expires_at")}
+            await keep(connection, draft(user_key, workbook_key, block.type, block.content, reviewed=True, **kept))
+
+
+async def listed(connection: AsyncConnection, user_key: int, workbook_key: int, search: str = "") -> list[Block]:
+    wanted = set(terms(search))
+    found = [
+        block
+        for block in reversed(await blocks.in_scope(connection, user_key, workbook_key))
+        if search.strip().casefold() in block.content.casefold() or (wanted and wanted <= set(terms(block.content)))
+    ]
+    return await shown(connection, found)
+
+
+async def shown(connection: AsyncConnection, stored: list[StoredBlock]) -> list[Block]:
+    origins: dict[int, Source] = {}
+    for keys in in_chunks(list({block.source_key for block in stored if block.source_key})):
+        origins |= await sources.by_keys(connection, keys)
+    return [_shown(block, origins.get(block.source_key or 0)) for block in stored]
+
+
+def _shown(block: StoredBlock, source: Source | None) -> Block:
+    link = source and BlockLink(
+        id=source.id, title=source.title, quote=block.quote, message=block.message, page=block.page
+    )
+    scope = "user" if block.workbook_key is None else "workbook"
+    return Block.model_validate(
+        vars(block) | {"scope": scope, "source": source.kind if source else "manual", "link": link}
+    )
+
+
+def _with_content(content: str) -> dict[str, Any]:
+    if not (content := clean(content).strip()):
+        raise Refusal("invalid", "A block needs some text.")
+    fingerprint = hashlib.sha256(gist(content).encode()).hexdigest()[:32]
+    return {"content": content, "tokens": count_tokens(content), "fingerprint": fingerprint}
+
+
+async def _merge(connection: AsyncConnection, known: StoredBlock, block: StoredBlock) -> StoredBlock:
+    """The one with more authority gives the type and the source."""
+    outranks = block.reviewed or (block.status, known.status) == ("active", "suggested")
+    merged = replace(
+        block if outranks else known,
+        id=known.id,
+        workbook_key=known.workbook_key,
+        replaces=known.replaces,
+        importance=max(known.importance, block.importance),
+        pinned=known.pinned or block.pinned,
+    )
+    if known.type in RULES and known.status == "active" and merged.type not in RULES:
+        merged.type = known.type
+    await _check_room(connection, merged)
+    await blocks.revise(connection, known.id, **vars(merged))
+    if known.status == "suggested" and block.reviewed:
+        await _retire_predecessor(connection, merged)
+    return merged
+
+
+async def _check_room(connection: AsyncConnection, block: StoredBlock) -> None:
+    others, standing_tokens = await blocks.measure(connection, block)
+    if others >= MAX_BLOCKS:
+        raise Refusal("too_large", f"This workbook has {MAX_BLOCKS:,} blocks, which is the limit. Delete some.")
+    if block.stands and block.status == "active" and standing_tokens + block.tokens > MAX_STANDING_TOKENS:
+        limit = f"{MAX_STANDING_TOKENS:,} tokens"
+        raise Refusal("too_large", f"Rules and pinned blocks may have {limit} in all. Delete or unpin some.")
+
+
+async def _retire_predecessor(connection: AsyncConnection, block: StoredBlock) -> None:
+    if block.replaces and block.status == "active":
+        await blocks.revise(connection, block.replaces, status="superseded")
+
+
+async def _retire_successors(connection: AsyncConnection, id: str) -> None:
+    for successor in await blocks.successors(connection, id):
+        await blocks.revise(connection, successor.id, status="superseded")
+        await _retire_successors(connection, successor.id)

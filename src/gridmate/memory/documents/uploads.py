@@ -1,0 +1,76 @@
+"""Takes in a document: read in a child process, and stored a piece at a time so that no other write waits long."""
+
+import asyncio
+import hashlib
+import itertools
+import time
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+
+from gridmate.analysis.workers import Worker
+from gridmate.errors import Refusal
+from gridmate.memory.documents.formats import Reading, read_document
+from gridmate.memory.operations import counted
+from gridmate.memory.passages import into_passages
+from gridmate.memory.prose import flattened
+from gridmate.protocol.memory import Document
+from gridmate.store import sources
+from gridmate.store.database import Database
+from gridmate.store.faults import Deleted
+from gridmate.store.sources import Indexed, NewSource, Passage, Source
+
+READ_SECONDS = 60.0
+AT_ONCE = 2
+_PASSAGES_IN_A_WRITE = 50
+
+
+class Uploads:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._readers = asyncio.Semaphore(AT_ONCE)
+
+    async def add(self, workbook_key: int, name: str, content: bytes) -> Source:
+        """The same file again gives the same document, and completes it if its upload was cut off."""
+        with counted("document"):
+            async with self._readers:
+                reading = await _read_in_child(content)
+            name = flattened(PureWindowsPath(name).name, 200) or "Document"
+            fingerprint = await asyncio.to_thread(lambda: hashlib.sha256(content).hexdigest())
+            details = {"pages": len(reading.pages) if reading.numbered else None, "warnings": reading.warnings}
+            new = NewSource(workbook_key, "document", fingerprint, time.time(), name, details)
+            key = await self._db.write(sources.ensure, new)
+            passages, held = _passages(reading, name), 0
+            while batch := await asyncio.to_thread(list, itertools.islice(passages, _PASSAGES_IN_A_WRITE)):
+                await self._db.write(sources.append, key, held, batch)
+                held += len(batch)
+            if source := (await self._db.read(sources.by_keys, [key])).get(key):
+                return source
+            raise Deleted("The document")
+
+
+def shown(source: Source) -> Document:
+    return Document(
+        id=source.id, name=source.title, tokens=source.tokens, created_at=source.created_at, **source.details
+    )
+
+
+async def _read_in_child(content: bytes) -> Reading:
+    worker = Worker()
+    worker.seconds = READ_SECONDS
+    try:
+        return await asyncio.wait_for(asyncio.to_thread(worker.call, read_document, content), READ_SECONDS)
+    except TimeoutError:
+        raise Refusal("too_large", f"Reading this document took over {READ_SECONDS:g} seconds. Split it.") from None
+    except Refusal as refusal:
+        if refusal.code != "engine":
+            raise
+        cause = "This document is damaged, or too large to read. Open it, save it again and upload that copy."
+        raise Refusal("unreadable", cause) from None
+    finally:
+        worker.stop()
+
+
+def _passages(reading: Reading, name: str) -> Iterator[Indexed]:
+    for number, page in enumerate(reading.pages, 1):
+        yield from into_passages(Passage(page, "document", place=number if reading.numbered else None), name)
+        name = "" if page else name

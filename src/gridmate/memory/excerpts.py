@@ -1,0 +1,107 @@
+"""Packs summaries and passages into a budget, and writes them out under their sources and dates."""
+
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.context.escape import quoted
+from gridmate.context.receipt import Recollection
+from gridmate.memory.passages import as_lines, day_of, label_of, labelled
+from gridmate.memory.prose import whole_sentences
+from gridmate.store import sources
+from gridmate.store.sources import Passage, Source
+from gridmate.text.ranking import SOURCE_SHIFT
+from gridmate.text.tokens import count_tokens
+
+_KINDS = {"chat": "Chat", "import": "Imported", "document": "Document"}
+_TITLE_CHARS = 60
+_DAY_SECONDS = 86_400
+_SHORTEST_PASSAGE_TOKENS = 16
+_MOST_PASSAGES = 400
+
+
+class Excerpt(NamedTuple):
+    """Text for a prompt, with the source whose deletion must reach it, and its line on the receipt."""
+
+    text: str
+    source_key: int | None
+    entry: Recollection
+
+
+class Excerpts:
+    def __init__(self, budget: int, this_session: int | None = None) -> None:
+        self.left = budget
+        self._this_session = this_session
+        self._summaries: list[Excerpt] = []
+        self._sources: dict[int, Source] = {}
+        self._groups: dict[tuple[int, int], list[Passage]] = {}
+        """By source and day."""
+        self._texts: set[str] = set()
+
+    @property
+    def most_passages(self) -> int:
+        """About as many as could still fit."""
+        return min(self.left // _SHORTEST_PASSAGE_TOKENS, _MOST_PASSAGES)
+
+    def pass_over(self, texts: Iterable[str]) -> None:
+        """The model has these already."""
+        self._texts.update(texts)
+
+    def add_summary(self, source: Source, most_tokens: int) -> None:
+        name = self._name(source)
+        heading = f"## {name}, messages 1 to {source.summary_seq}\n"
+
+        def written(summary: str) -> str:
+            return heading + labelled("Summary", summary)
+
+        room = min(most_tokens, self.left)
+        if summary := whole_sentences(source.summary, lambda text: count_tokens(written(text)) <= room):
+            label = f"{name}, messages 1 to {source.summary_seq}"
+            entry = Recollection(kind="summary", label=label, tokens=count_tokens(written(summary)), id=source.id)
+            self._summaries.append(Excerpt(written(summary), source.key, entry))
+            self.left -= entry.tokens
+
+    async def add(self, connection: AsyncConnection, ranked: list[Passage], most_tokens: int | None = None) -> None:
+        """Takes each that still fits, in this order."""
+        if unknown := {passage.key >> SOURCE_SHIFT for passage in ranked} - self._sources.keys():
+            self._sources |= await sources.by_keys(connection, unknown)
+        reserved = 0 if most_tokens is None else max(self.left - most_tokens, 0)
+        for passage in ranked:
+            source = self._sources.get(passage.key >> SOURCE_SHIFT)
+            if source is None or passage.text in self._texts or passage.tokens > self.left - reserved:
+                continue
+            group = source.key, int((passage.said_at or 0) // _DAY_SECONDS)
+            cost = passage.tokens + (0 if group in self._groups else _heading_tokens(self._label(*group)))
+            if cost <= self.left - reserved:
+                self.left -= cost
+                self._groups.setdefault(group, []).append(passage)
+                self._texts.add(passage.text)
+
+    def written(self, *, by_relevance: bool = False) -> list[Excerpt]:
+        """Summaries first, and then the oldest first, so that what was said last is read last."""
+        groups = list(self._groups) if by_relevance else sorted(self._groups, key=lambda group: group[::-1])
+        return self._summaries + [self._excerpt(*group) for group in groups]
+
+    def _excerpt(self, source_key: int, day: int) -> Excerpt:
+        label, chosen = self._label(source_key, day), sorted(self._groups[source_key, day], key=lambda one: one.key)
+        lines = "".join(labelled(label_of(first), text) for first, text in as_lines(chosen))
+        tokens = _heading_tokens(label) + sum(passage.tokens for passage in chosen)
+        entry = Recollection(kind="recalled", label=label, tokens=tokens, id=self._sources[source_key].id)
+        return Excerpt(f"## {label}\n{lines}", source_key, entry)
+
+    def _label(self, source_key: int, day: int) -> str:
+        source = self._sources[source_key]
+        date = day_of(day * _DAY_SECONDS) if day else f"added {day_of(source.created_at)}"
+        return f"{self._name(source)}, {date}"
+
+    def _name(self, source: Source) -> str:
+        if source.kind == "chat" and source.session_key == self._this_session:
+            return "This chat"
+        return f"{_KINDS[source.kind]} {quoted(source.title[:_TITLE_CHARS])}"
+
+
+@functools.lru_cache(maxsize=1_000)
+def _heading_tokens(label: str) -> int:
+    return count_tokens(f"## {label}\n")

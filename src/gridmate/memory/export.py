@@ -1,0 +1,105 @@
+"""Gives a user's chats, documents and blocks back, as JSON or Markdown, a piece at a time."""
+
+from collections.abc import AsyncIterator
+from typing import Literal
+
+import orjson
+
+from gridmate.claude.request import Json
+from gridmate.memory import blocks
+from gridmate.memory.passages import as_lines, time_of
+from gridmate.memory.prose import flattened
+from gridmate.store import blocks as stored_blocks
+from gridmate.store import messages, people, sessions, sources, workbooks
+from gridmate.store.database import Database
+from gridmate.store.sessions import StoredSession
+from gridmate.store.sources import Source
+from gridmate.store.workbooks import Head
+
+Format = Literal["json", "markdown"]
+
+FORMAT_VERSION = 1
+
+
+async def export(
+    db: Database, user_key: int, format: Format, workbook: Head | None = None, session: StoredSession | None = None
+) -> AsyncIterator[bytes]:
+    """Everything, or one workbook's, or one session alone. Only one chat is held at a time."""
+    heads = [workbook] if workbook else await db.read(workbooks.of_user, user_key)
+    heads = [head for head in heads if not session or head.key == session.workbook_key]
+    front: Json = {"gridmate_export": FORMAT_VERSION, "workbooks": [{"id": h.id, "name": h.name} for h in heads]}
+    if not session:
+        front["profile"] = (await db.read(people.profile, user_key)).model_dump()
+        front["advisors"] = [advisor.model_dump() for advisor in await db.read(people.own_advisors, user_key)]
+        front["blocks"] = await _blocks(db, user_key, heads)
+    chats = _chats(db, heads, session)
+    if format == "markdown":
+        yield _front_markdown(front).encode()
+        names = {head.id: head.name for head in heads}
+        async for chat in chats:
+            yield _chat_markdown(chat, names[chat["workbook"]]).encode(errors="replace")
+        return
+    yield orjson.dumps(front)[:-1] + b',"chats":['
+    separator = b"\n"
+    async for chat in chats:
+        yield separator + orjson.dumps(chat)
+        separator = b",\n"
+    yield b"\n]}\n"
+
+
+async def _blocks(db: Database, user_key: int, heads: list[Head]) -> list[Json]:
+    found: list[Json] = []
+    for key, id in [(None, None), *((head.key, head.id) for head in heads)]:
+        own = [block for block in await db.read(stored_blocks.in_scope, user_key, key) if block.workbook_key == key]
+        found += [block.model_dump() | {"workbook": id} for block in await db.read(blocks.shown, own)]
+    return found
+
+
+async def _chats(db: Database, heads: list[Head], only: StoredSession | None) -> AsyncIterator[Json]:
+    for head in heads:
+        for session in [only] if only else reversed(await db.read(sessions.of_workbook, head.key)):
+            said = [
+                message.model_dump(include={"id", "role", "status", "created_at", "text"})
+                for message in await db.read(messages.page, session.key)
+            ]
+            yield _chat(head, "session", session, said) | {"number": session.number, "tags": session.tags}
+        for kind in () if only else ("import", "document"):
+            for source in reversed(await db.read(sources.of_workbook, head.key, kind)):
+                yield _chat(head, kind, source, await _lines(db, source))
+
+
+def _chat(head: Head, kind: str, chat: StoredSession | Source, said: list[Json]) -> Json:
+    named = {"kind": kind, "workbook": head.id, "id": chat.id, "title": chat.title}
+    return named | {"created_at": chat.created_at, "messages": said}
+
+
+async def _lines(db: Database, source: Source) -> list[Json]:
+    passages = await db.read(sources.passages_from, source, 0, source.passages)
+    return [
+        {"role": first.role, "created_at": first.said_at, "text": text} | ({"page": first.place} if first.place else {})
+        for first, text in as_lines(passages)
+    ]
+
+
+def _front_markdown(front: Json) -> str:
+    names = {workbook["id"]: flattened(workbook["name"]) for workbook in front["workbooks"]}
+    sections = {
+        "Profile": [f"{name.title()}: {value}" for name, value in front.get("profile", {}).items() if value],
+        "Advisors": [f"{advisor['name']}: {advisor['viewpoint']}" for advisor in front.get("advisors", ())],
+        "Memory": [
+            f"**{block['type'].title()}** ({names.get(block['workbook'], 'all workbooks')}, {block['status']}, "
+            f"{time_of(block['created_at'])}): {block['content']}"
+            for block in front.get("blocks", ())
+        ],
+    }
+    listed = {title: "".join(f"- {flattened(item)}\n" for item in items) for title, items in sections.items() if items}
+    return "# Gridmate export\n" + "".join(f"\n## {title}\n\n{items}" for title, items in listed.items())
+
+
+def _chat_markdown(chat: Json, workbook: str) -> str:
+    parts = [f"\n## {flattened(chat['title'])}\n\n{chat['kind'].title()} of {flattened(workbook)}\n"]
+    for message in chat["messages"]:
+        speaker = f"Page {message['page']}" if "page" in message else message["role"].title()
+        when = f", {time_of(message['created_at'])}" if message["created_at"] else ""
+        parts.append(f"\n### {speaker}{when}\n\n{message['text']}\n")
+    return "".join(parts)

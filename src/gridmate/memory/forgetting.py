@@ -1,0 +1,60 @@
+"""Strikes what was deleted from the snapshots of turns that quoted it. The rest of each snapshot stays as it was.
+
+Foreign keys remove all else that was derived from a source. A turn notes the hash of each line that it borrowed.
+"""
+
+import re
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.memory.excerpts import Excerpt
+from gridmate.store import borrowings
+from gridmate.store.database import Database
+from gridmate.store.packing import pack, unpack
+
+STRUCK = "[deleted]"
+
+_FIELDS_OF_TEXT = ("system", "content", "text", "label")
+_WORD = re.compile(r"\w")
+
+
+async def note_quotations(connection: AsyncConnection, reply_key: int, excerpts: Iterable[Excerpt]) -> None:
+    hashes: dict[int, list[int]] = {}
+    for text, source_key, entry in excerpts:
+        if source_key is not None:
+            lines = filter(_WORD.search, [*text.split("\n"), entry.label])
+            hashes.setdefault(source_key, []).extend(map(_hash, lines))
+    if hashes:
+        await borrowings.note_quotations(connection, reply_key, hashes)
+
+
+async def strike_deleted(db: Database) -> None:
+    while orphans := await db.read(borrowings.orphans):
+        await db.write(_strike, orphans)
+
+
+async def _strike(connection: AsyncConnection, orphans: list[borrowings.Orphan]) -> None:
+    for orphan in orphans:
+        if data := await borrowings.lock_snapshot(connection, orphan.message_key):
+            struck = _without(orjson.loads(unpack(data)), set(orphan.line_hashes))
+            await borrowings.rewrite_snapshot(connection, orphan.message_key, pack(orjson.dumps(struck)))
+        await borrowings.settle(connection, orphan)
+
+
+def _without(part: Any, hashes: set[int], field: str = "") -> Any:
+    match part:
+        case str() if field in _FIELDS_OF_TEXT:
+            return "\n".join(STRUCK if _hash(line) in hashes else line for line in part.split("\n"))
+        case list():
+            return [_without(item, hashes) for item in part]
+        case dict():
+            return {name: _without(item, hashes, name) for name, item in part.items()}
+    return part
+
+
+def _hash(line: str) -> int:
+    return zlib.crc32(line.encode(errors="replace"))

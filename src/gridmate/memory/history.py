@@ -1,0 +1,120 @@
+"""Spends a turn's history budget: recent turns, then the summary, mentioned sessions and what the question recalls."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.memory.excerpts import Excerpt, Excerpts
+from gridmate.memory.mentions import mentioned, without_mentions
+from gridmate.memory.passages import INSTRUCTION
+from gridmate.memory.search import query_terms, search
+from gridmate.memory.window import ALONE, WITH_RECALL, Said, Window, as_said, choose_window
+from gridmate.protocol.chat import SessionOptions
+from gridmate.store import messages, postings, sources
+from gridmate.store.messages import StoredMessage
+from gridmate.store.postings import Corpus
+from gridmate.store.sessions import StoredSession
+from gridmate.store.sources import Source
+
+_TAG_TOKENS = 10
+_PAGE = 100
+_SUMMARY_SHARE = 0.2
+_INSTRUCTIONS_SHARE = 0.125
+_MOST_INSTRUCTIONS = 100
+_MENTIONS_SHARE = 0.6
+_LAST_PASSAGES = 30
+
+
+@dataclass(frozen=True)
+class Occasion:
+    session: StoredSession
+    options: SessionOptions
+    question: StoredMessage
+    metadata: Mapping[str, str]
+    newest: list[StoredMessage]
+    """The messages just before the question, oldest first. Older ones are in SQL."""
+    writes: Mapping[str, list[str]]
+    """A line for each write that a reply made, by the reply's id."""
+
+    def terms(self) -> list[str]:
+        """A follow-up such as "and why?" is about the question before it."""
+        wanted = query_terms(without_mentions(self.question.text))
+        if len(wanted) < 2 and self.newest:
+            return query_terms(f"{self.newest[-2].text} {self.question.text}")
+        return wanted
+
+
+async def gather_history(connection: AsyncConnection, occasion: Occasion, budget: int) -> tuple[Window, list[Excerpt]]:
+    session = occasion.session
+    own = await sources.of_session(connection, session.key) if occasion.newest else None
+    others = await mentioned(connection, session, occasion.question.text)
+    window = await _window(connection, occasion, own, budget, leave_room=bool(others))
+    excerpts = Excerpts(max(budget - window.tokens - _TAG_TOKENS, 0), session.key)
+    recalls = occasion.options.history == "recall"
+    if not (excerpts.most_passages and (recalls or others)):
+        return window, []
+    corpus, wanted = await postings.corpus(connection, session.workbook_key), occasion.terms()
+    excerpts.pass_over([occasion.question.text])
+    sent = await _sent_whole(connection, own, window) if own else range(0)
+    if own and recalls and sent.start > own.passage_key(0):
+        excerpts.add_summary(own, int(budget * _SUMMARY_SHARE))
+        await _add_instructions(connection, excerpts, own, sent.start, int(budget * _INSTRUCTIONS_SHARE))
+    share = int(excerpts.left * (_MENTIONS_SHARE if recalls else 1) / max(len(others), 1))
+    for other in others:
+        await _add_mentioned(connection, excerpts, corpus, wanted, other, share)
+    if recalls and corpus.passages > len(sent):
+        found = await search(connection, corpus, wanted, excerpts.most_passages, skipping=sent)
+        starts = "".join(one.text for one in window.said) if window.trimmed else ""
+        await excerpts.add(connection, [passage for passage in found if passage.text.strip() not in starts])
+    return window, excerpts.written()
+
+
+async def _window(
+    connection: AsyncConnection, occasion: Occasion, own: Source | None, budget: int, *, leave_room: bool
+) -> Window:
+    shares = WITH_RECALL if occasion.options.history == "recall" or leave_room else ALONE
+    most_if_whole = budget * (shares.most_for_least_turns if leave_room else 1)
+    # A long session need not be read back through the whole budget to learn that it does not fit.
+    enough = budget * shares.most if own and own.tokens > 1.1 * budget else most_if_whole
+    said: list[Said] = [as_said(message, occasion.writes) for message in occasion.newest]
+    while said and said[0].seq > 1 and Window(said).tokens <= enough:
+        older = await messages.page(connection, occasion.session.key, before=said[0].seq, limit=_PAGE)
+        if not older:
+            break
+        said[:0] = [as_said(message, occasion.writes) for message in older]
+    if not said or (said[0].seq == 1 and Window(said).tokens <= most_if_whole):
+        return Window(said)
+    return choose_window(said, budget, shares)
+
+
+async def _sent_whole(connection: AsyncConnection, own: Source, window: Window) -> range:
+    """The keys of the session's last passages, which the window holds in full."""
+    if not window.said:
+        first = own.passages
+    elif (seq := max((one.seq + 1 for one in window.said if one.trimmed), default=window.said[0].seq)) > 1:
+        first = await sources.passages_before(connection, own, seq)
+    else:
+        first = 0
+    return range(own.passage_key(first), own.passage_key(own.passages))
+
+
+async def _add_instructions(connection: AsyncConnection, excerpts: Excerpts, own: Source, stop: int, room: int) -> None:
+    """What the user laid down earlier holds for questions that share no word with it, and with no small model."""
+    within = range(own.passage_key(0), stop)
+    listed = await postings.newest(connection, own.workbook_key, [INSTRUCTION], _MOST_INSTRUCTIONS, within)
+    if keys := sorted((key for key, *_ in listed.get(INSTRUCTION, ())), reverse=True):
+        await excerpts.add(connection, await sources.passages_by_keys(connection, keys), room)
+
+
+async def _add_mentioned(
+    connection: AsyncConnection, excerpts: Excerpts, corpus: Corpus, wanted: list[str], other: StoredSession, room: int
+) -> None:
+    """Its summary, what best matches the question, and then how it ended."""
+    if source := await sources.of_session(connection, other.key):
+        before = excerpts.left
+        excerpts.add_summary(source, room // 2)
+        within = range(source.passage_key(0), source.passage_key(source.passages))
+        best = await search(connection, corpus, wanted, excerpts.most_passages, within=within)
+        last = await sources.passages_from(connection, source, max(source.passages - _LAST_PASSAGES, 0), _LAST_PASSAGES)
+        await excerpts.add(connection, best + last[::-1], room - (before - excerpts.left))

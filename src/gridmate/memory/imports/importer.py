@@ -1,0 +1,125 @@
+"""Stores an export's chats a few at a time, so that memory stays flat and a second run adds only what is new."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.errors import Refusal
+from gridmate.memory.blocks import draft, keep
+from gridmate.memory.imports.chats import Chat, Line
+from gridmate.memory.imports.exports import Export
+from gridmate.memory.operations import counted
+from gridmate.memory.passages import into_passages
+from gridmate.memory.prose import cut
+from gridmate.protocol.memory import MAX_BLOCK_CHARS, ImportCounts
+from gridmate.store import sources
+from gridmate.store.database import Database
+from gridmate.store.sources import Indexed, NewSource, Passage, Source
+from gridmate.store.workbooks import Head
+
+# One write holds up every other for as long as it takes, so each is kept to some tens of milliseconds.
+_CHARS_IN_A_WRITE = 30_000
+_CHATS_IN_A_WRITE = 20
+_MOST_WARNINGS = 20
+_MOST_GUIDELINES = 10
+
+
+class Importer:
+    def __init__(self, db: Database, workbook: Head, on_progress: Callable[[ImportCounts], None] | None = None) -> None:
+        self._db = db
+        self._workbook = workbook
+        self._on_progress = on_progress
+        self._counts = ImportCounts()
+
+    async def run(self, files: list[tuple[str, IO[bytes]]]) -> ImportCounts:
+        """A file that is no export gives a warning, or a `Refusal` if that is true of them all."""
+        refusals = []
+        with counted("import"):
+            for name, file in files:
+                export = Export(file, name)
+                try:
+                    await self._store(export.chats())
+                except Refusal as refusal:
+                    if refusal.code not in ("unreadable", "too_large"):
+                        raise
+                    refusals.append(refusal)
+                self._counts.failed += export.failed
+                self._counts.warnings += export.warnings
+            if refusals and len(refusals) == len(files):
+                raise refusals[0]
+        warnings = dict.fromkeys([*self._counts.warnings, *map(str, refusals)])
+        return self._counts.model_copy(update={"warnings": list(warnings)[:_MOST_WARNINGS]})
+
+    async def _store(self, chats: Iterator[Chat]) -> None:
+        while batch := await asyncio.to_thread(_next_batch, chats):
+            known = await self._db.read(sources.by_fingerprints, self._workbook.key, [chat.id for chat in batch])
+            earlier = {source.fingerprint: source for source in known}
+            # Of two copies in one batch, the second must see the first.
+            if len({chat.id for chat in batch}) < len(batch):
+                for chat in batch:
+                    await self._store(iter([chat]))
+                continue
+            await asyncio.gather(*(self._store_chat(chat, earlier.get(chat.id)) for chat in batch))
+            if self._on_progress:
+                self._on_progress(self._counts)
+
+    async def _store_chat(self, chat: Chat, earlier: Source | None) -> None:
+        stored = await self._db.read(sources.message_ids, earlier.key) if earlier else set()
+        held, grew = earlier.passages if earlier else 0, False
+        pieces = _pieces(chat, (line for line in chat.lines if line.id not in stored), "" if held else chat.title)
+        while piece := await asyncio.to_thread(next, pieces, None):
+            if not await self._db.write(self._append, chat, held, piece):
+                break  # Another import is storing this chat.
+            held, grew = held + len(piece), True
+        if chat.kind != "conversation":
+            self._counts.notes += grew
+        elif not chat.lines:
+            self._counts.empty += 1
+        elif grew:
+            self._counts.imported += 1
+        else:
+            self._counts.known += 1
+
+    async def _append(self, connection: AsyncConnection, chat: Chat, held: int, piece: list[Indexed]) -> bool:
+        workbook, began_at = self._workbook, chat.began_at or time.time()
+        details = {"origin": chat.origin, "private": chat.private}
+        key = await sources.ensure(
+            connection, NewSource(workbook.key, "import", chat.id, began_at, chat.title, details)
+        )
+        if not await sources.append(connection, key, held, piece):
+            return False
+        if chat.kind == "instructions":
+            for text in itertools.islice(filter(str.strip, cut(chat.lines[0].text, MAX_BLOCK_CHARS)), _MOST_GUIDELINES):
+                found = {"source_key": key, "quote": text, "created_at": began_at}
+                await keep(
+                    connection, draft(workbook.user_key, workbook.key, "guideline", text, status="suggested", **found)
+                )
+        return True
+
+
+def _next_batch(chats: Iterator[Chat]) -> list[Chat]:
+    batch, chars = [], 0
+    for chat in itertools.islice(chats, _CHATS_IN_A_WRITE):
+        batch.append(chat)
+        chars += sum(len(line.text) for line in chat.lines)
+        if chars >= _CHARS_IN_A_WRITE:
+            break
+    return batch
+
+
+def _pieces(chat: Chat, lines: Iterable[Line], title: str) -> Iterator[list[Indexed]]:
+    """Each ends with a whole message, so an import that is cut off leaves no half of one."""
+    piece: list[Indexed] = []
+    chars = 0
+    for line in lines:
+        piece += into_passages(Passage(line.text, line.role, line.said_at or chat.began_at, line.id), title)
+        chars, title = chars + len(line.text), ""
+        if chars >= _CHARS_IN_A_WRITE:
+            yield piece
+            piece, chars = [], 0
+    if piece:
+        yield piece

@@ -1,0 +1,151 @@
+"""What a turn is told of earlier talk and of what the user has had remembered, and what memory keeps of the turn."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.background import Background
+from gridmate.claude.client import Claude
+from gridmate.claude.request import Json
+from gridmate.context.escape import escape
+from gridmate.context.receipt import Part, Recollection
+from gridmate.memory import advisors
+from gridmate.memory.blocks import commanded_block, is_remember_command, keep, written_by_user
+from gridmate.memory.documents.uploads import Uploads
+from gridmate.memory.excerpts import Excerpt
+from gridmate.memory.extraction import extract
+from gridmate.memory.forgetting import note_quotations, strike_deleted
+from gridmate.memory.history import Occasion, gather_history
+from gridmate.memory.jobs import Runner, Step
+from gridmate.memory.look_up import look_up
+from gridmate.memory.operations import counted
+from gridmate.memory.recording import record_turn
+from gridmate.memory.standing import choose_blocks, joined, standing_text, tagged
+from gridmate.memory.summaries import name_session, summarize
+from gridmate.memory.window import Window
+from gridmate.settings import Settings
+from gridmate.store import blocks, jobs, people
+from gridmate.store.bus import Bus
+from gridmate.store.database import Database
+from gridmate.store.messages import StoredMessage
+from gridmate.store.sessions import StoredSession, session_topic
+from gridmate.store.sources import Source
+from gridmate.text.tokens import count_tokens
+
+__all__ = ["Memory", "Occasion", "Recollected"]
+
+_STEPS: dict[jobs.Kind, Step] = {"title": name_session, "summary": summarize, "extraction": extract}
+_STRIKE_SECONDS = 5
+_LOOK_UP_TOKENS = 400
+
+_standing_tokens = lru_cache(maxsize=200)(count_tokens)
+
+
+@dataclass(frozen=True)
+class Recollected:
+    standing: str = ""
+    """For the system prompt, ahead of a cache breakpoint, so it does not depend on the question."""
+    messages: list[Json] = field(default_factory=list)
+    """The request's messages, ending with the question."""
+    parts: dict[Part, int] = field(default_factory=dict)
+    recollections: list[Recollection] = field(default_factory=list)
+    excerpts: list[Excerpt] = field(default_factory=list)
+    reply: str | None = None
+    """A reply made by code, in place of a model call."""
+    postscript: str = ""
+    """With no model: Markdown that follows the look-up, with what memory holds on the question."""
+
+
+class Memory:
+    def __init__(
+        self, settings: Settings, database: Database, bus: Bus, claude: Claude, background: Background
+    ) -> None:
+        self.uploads = Uploads(database)
+        self.jobs = Runner(settings, database, claude, _STEPS, self._announce)
+        self._settings, self._database, self._bus, self._background = settings, database, bus, background
+
+    def start(self) -> None:
+        """Only a serving hub calls it."""
+        if self._settings.has_model:
+            self._background.run(self.jobs.run())
+        # For turns that were still running when something that they quote was deleted.
+        self._background.repeat(self.strike_deleted, _STRIKE_SECONDS)
+
+    async def recollect(self, occasion: Occasion) -> Recollected:
+        if is_remember_command(occasion.question.text):
+            return Recollected(reply=await self._remember(occasion))
+        with counted("recall"):
+            return await self._database.read(self._gather if self._settings.has_model else _look_up, occasion)
+
+    async def note_snapshot(self, connection: AsyncConnection, reply: StoredMessage, sent: Recollected) -> None:
+        """Runs in the transaction that has just stored the turn's snapshot."""
+        await note_quotations(connection, reply.key, sent.excerpts)
+
+    async def note_turn(self, connection: AsyncConnection, session: StoredSession, reply: StoredMessage) -> None:
+        """Runs in the transaction that ends a reply, whatever its status, even on another node."""
+        with counted("index"):
+            await record_turn(connection, session, reply, with_jobs=self._settings.has_model)
+
+    async def forget_session(self, connection: AsyncConnection, session: StoredSession) -> None:
+        """Unused."""
+
+    async def strike_deleted(self) -> None:
+        """Call it after deleting a session, a document, an import or a workbook."""
+        await strike_deleted(self._database)
+
+    async def _gather(self, connection: AsyncConnection, occasion: Occasion) -> Recollected:
+        session, options, question = occasion.session, occasion.options, occasion.question.text
+        budget = self._settings.history_tokens if options.history_tokens is None else options.history_tokens
+        window, recalled = await gather_history(connection, occasion, budget)
+        in_force = await blocks.in_force(connection, session.user_key, session.workbook_key)
+        chosen = choose_blocks(in_force, occasion.terms(), self._settings.memory_tokens)
+        profile = await people.profile(connection, session.user_key)
+        panel = await advisors.instructions(connection, session.user_key, options.advisors, question)
+
+        standing = standing_text(profile, occasion.metadata, chosen, panel)
+        preamble = tagged("memory", chosen.for_question) + tagged("recalled", recalled)
+        content = [{"type": "text", "text": text} for text in (preamble, escape(question)) if text]
+        remembered = [*chosen.rules, *chosen.always, *chosen.for_question]
+        parts: dict[Part, int] = {
+            "memory": _standing_tokens(standing) + _tokens(chosen.for_question),
+            "history": window.tokens,
+            "recalled": _tokens(recalled),
+        }
+        return Recollected(
+            standing=standing,
+            messages=[*window.messages, {"role": "user", "content": content}],
+            parts=parts,
+            recollections=[excerpt.entry for excerpt in remembered + recalled] + _window_entries(window),
+            excerpts=remembered + recalled,
+        )
+
+    async def _remember(self, occasion: Occasion) -> str:
+        with counted("remember"):
+            given = commanded_block(occasion.question.text)
+            block = written_by_user(occasion.session.user_key, occasion.session.workbook_key, given)
+            kept = await self._database.write(keep, block)
+        return f"Remembered as {'an' if kept.type == 'insight' else 'a'} {kept.type}. You can change it under Memory."
+
+    def _announce(self, source: Source) -> None:
+        if source.kind == "chat":
+            self._bus.publish(session_topic(source.user_key, source.id), {})
+
+
+async def _look_up(connection: AsyncConnection, occasion: Occasion) -> Recollected:
+    session = occasion.session
+    text = joined(await look_up(connection, session, occasion.question.text, _LOOK_UP_TOKENS))
+    fence = "```" + max(re.findall("`+", text), key=len, default="")
+    return Recollected(postscript=text and f"\n\n**From memory**\n\n{fence}text\n{text}{fence}")
+
+
+def _window_entries(window: Window) -> list[Recollection]:
+    if not window.said:
+        return []
+    label = f"Messages {window.said[0].seq} to {window.said[-1].seq}"
+    return [Recollection(kind="history", label=label + ", shortened" * window.trimmed, tokens=window.tokens)]
+
+
+def _tokens(excerpts: list[Excerpt]) -> int:
+    return sum(excerpt.entry.tokens for excerpt in excerpts)

@@ -1,0 +1,77 @@
+"""Makes an ended turn recallable, in the transaction that ends it, and asks for the jobs that it calls for."""
+
+import asyncio
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.memory.blocks import draft, is_remember_command, keep
+from gridmate.memory.mentions import mentioned
+from gridmate.memory.passages import into_passages
+from gridmate.memory.prose import clean, quotes_faithfully
+from gridmate.protocol.memory import BlockType
+from gridmate.store import borrowings, jobs, messages, sources
+from gridmate.store.blocks import StoredBlock
+from gridmate.store.messages import StoredMessage
+from gridmate.store.sessions import StoredSession
+from gridmate.store.sources import Indexed, NewSource, Passage, Source
+
+SUMMARY_EVERY = 20
+"""Messages."""
+JOB_DELAY_SECONDS = 1.0
+"""Turns in quick succession then share one call to the small model."""
+
+_RENAME_AT = (10, 50)
+_QUICK_CHARS = 4_000
+_MESSAGES_TO_QUOTE = 20
+
+
+async def record_turn(
+    connection: AsyncConnection, session: StoredSession, reply: StoredMessage, *, with_jobs: bool
+) -> None:
+    (question,) = await messages.page(connection, session.key, before=reply.seq, limit=1)
+    # Its block is the record, and deleting the block must be enough to forget it.
+    if is_remember_command(question.text):
+        return
+    # A look-up is only cells and recalled passages again.
+    said = [question] if reply.details.lookup else [question, reply]
+    is_long = sum(len(message.text) for message in said) > _QUICK_CHARS
+    added = await asyncio.to_thread(_passages, said) if is_long else _passages(said)
+    source = await sources.of_session(connection, session.key)
+    key = source.key if source else await sources.ensure(connection, _new_source(session))
+    await sources.append(connection, key, source.passages if source else 0, added)
+    if others := await mentioned(connection, session, question.text):
+        await borrowings.link(connection, session.key, [other.key for other in others])
+    if with_jobs:
+        await jobs.request(connection, [(key, kind) for kind in _jobs_due(source, reply.seq)], JOB_DELAY_SECONDS)
+
+
+async def remember_for_model(
+    connection: AsyncConnection, session: StoredSession, type: BlockType, content: str
+) -> StoredBlock:
+    """A cell or a document may have put the model up to it, so only the user's own words take effect at once."""
+    newest = await messages.page(connection, session.key, limit=_MESSAGES_TO_QUOTE)
+    said = next((one for one in reversed(newest) if one.role == "user" and quotes_faithfully(one.text, content)), None)
+    block = draft(session.user_key, session.workbook_key, type, content, status="active" if said else "suggested")
+    block.source_key = await sources.ensure(connection, _new_source(session))
+    if said:
+        block.quote, block.message = block.content, said.id
+    return await keep(connection, block)
+
+
+def _passages(said: list[StoredMessage]) -> list[Indexed]:
+    wholes = (Passage(clean(one.text).strip(), one.role, one.created_at, one.id, one.seq) for one in said)
+    return [indexed for whole in wholes for indexed in into_passages(whole)]
+
+
+def _new_source(session: StoredSession) -> NewSource:
+    fingerprint = f"session {session.id}"
+    return NewSource(session.workbook_key, "chat", fingerprint, session.created_at, "", {}, session.key, session.id)
+
+
+def _jobs_due(source: Source | None, seq: int) -> list[jobs.Kind]:
+    due: list[jobs.Kind] = ["extraction"]
+    if not (source and source.passages) or seq in _RENAME_AT:
+        due.append("title")
+    if source and seq - source.summary_seq >= SUMMARY_EVERY:
+        due.append("summary")
+    return due

@@ -1,0 +1,66 @@
+"""Finds a workbook's passages for a question. The database only lists postings, so every one ranks alike."""
+
+from collections.abc import Container
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.store import postings, sources
+from gridmate.store.postings import EVERY_KEY, Corpus
+from gridmate.store.sources import Passage
+from gridmate.text.ranking import Scores, best_first, with_surroundings
+from gridmate.text.words import terms
+
+MOST_TERMS = 32
+MOST_POSTINGS = 4_000
+"""Read for one question, in equal shares for its terms."""
+
+_QUESTION_CHARS = 2_000
+_CANDIDATES = 300
+_LEAST_SHARE_OF_BEST = 0.1
+
+
+def query_terms(question: str) -> list[str]:
+    """A long question is mostly something pasted, and what it asks stands at its start or its end."""
+    if len(question) > _QUESTION_CHARS:
+        question = f"{question[: _QUESTION_CHARS // 2]} {question[-_QUESTION_CHARS // 2 :]}"
+    found = list(dict.fromkeys(terms(question)))
+    return found if len(found) <= MOST_TERMS else found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
+
+
+async def search(
+    connection: AsyncConnection,
+    corpus: Corpus,
+    wanted: list[str],
+    most: int,
+    *,
+    within: range = EVERY_KEY,
+    skipping: Container[int] = (),
+) -> list[Passage]:
+    """The best first. `within` and `skipping` hold passages' keys."""
+    if not (wanted and corpus.passages):
+        return []
+    scores = await _score(connection, corpus, wanted, within)
+    matches = [key for key in best_first(scores) if key not in skipping]
+    scores = with_surroundings({key: scores[key] for key in matches[: max(most, _CANDIDATES)]})
+    floor = max(scores.values(), default=0) * _LEAST_SHARE_OF_BEST
+    keys = [key for key in best_first(scores) if scores[key] >= floor and key not in skipping]
+    return await sources.passages_by_keys(connection, keys[:most]) if keys else []
+
+
+async def _score(connection: AsyncConnection, corpus: Corpus, wanted: list[str], within: range) -> dict[int, float]:
+    """A common term is read only for its newest passages, and for those that rarer terms have put in the lead."""
+    share = MOST_POSTINGS // len(wanted)
+    listed = await postings.newest(connection, corpus.workbook_key, wanted, share, within)
+    common = [term for term in wanted if len(listed.get(term, ())) == share]
+    holders = await postings.holders(connection, corpus.workbook_key, common) if common else {}
+    scores = Scores(corpus.passages, corpus.terms)
+    for term in wanted:
+        if term in listed:
+            scores.add(listed[term], holders.get(term, len(listed[term])))
+    if common:
+        leaders = best_first(scores.by_key)[:_CANDIDATES]
+        more = await postings.among(connection, corpus.workbook_key, common, leaders)
+        for term in sorted(holders.keys() & more.keys()):
+            oldest_listed, *_ = min(listed[term])
+            scores.add((posting for posting in more[term] if posting[0] < oldest_listed), holders[term])
+    return scores.by_key

@@ -1,0 +1,109 @@
+"""Chooses the newest turns of a session that go to the model word for word."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from gridmate.claude.request import Json
+from gridmate.context.escape import escape, one_line
+from gridmate.memory.passages import time_of
+from gridmate.store.messages import StoredMessage
+from gridmate.text.tokens import count_tokens, truncate_to_tokens
+
+LEAST_TURNS = 3
+
+_TRIMMED = " […]"
+_LEAST_TRIMMED_TOKENS = 24
+_SELECTION_CHARS = 100
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Of the budget, for a session that does not fit it."""
+
+    least: float
+    most: float
+    most_for_least_turns: float
+
+
+WITH_RECALL = Shares(0.15, 0.4, 0.75)
+ALONE = Shares(0.5, 1, 1)
+
+
+@dataclass(frozen=True)
+class Said:
+    role: str
+    seq: int
+    text: str
+    tokens: int
+    trimmed: bool = False
+
+
+@dataclass(frozen=True)
+class Window:
+    said: list[Said]
+
+    @property
+    def tokens(self) -> int:
+        return sum(one.tokens for one in self.said)
+
+    @property
+    def trimmed(self) -> bool:
+        return any(one.trimmed for one in self.said)
+
+    @property
+    def messages(self) -> list[Json]:
+        return [{"role": one.role, "content": one.text} for one in self.said]
+
+
+def as_said(message: StoredMessage, writes: Mapping[str, list[str]]) -> Said:
+    """A question with its time, or a reply with what it wrote and how it ended."""
+    text = escape(message.text)
+    tokens = message.tokens if text == message.text and message.tokens else count_tokens(text)
+    if message.role == "user":
+        selected = one_line((message.details.selection or "")[:_SELECTION_CHARS])
+        note = f"[{time_of(message.created_at)}{selected and f', {selected} selected'}]"
+        text = f"{note}\n{text}"
+    else:
+        lines = [one_line(line) for line in writes.get(message.id, ())]
+        if message.status != "complete" or not text.strip():
+            lines.append(f"This reply ended as {message.status}.")
+        note = "".join(f"\n[{line}]" for line in lines)
+        text = (text + note).strip()
+    # One token is for the line end that joins them.
+    return Said(message.role, message.seq, text, tokens + count_tokens(note) + 1)
+
+
+def choose_window(said: Sequence[Said], budget: int, shares: Shares) -> Window:
+    """For a session that does not fit. `said` is its newest turns, oldest first."""
+    turns = [said[start : start + 2] for start in range(0, len(said), 2)][::-1]
+    totals = list(accumulate(sum(one.tokens for one in turn) for turn in turns))
+    counts = [count for count, total in enumerate(totals, 1) if count >= LEAST_TURNS and total <= shares.most * budget]
+    if not counts:
+        return _trimmed(said[-2 * LEAST_TURNS :], int(shares.most_for_least_turns * budget))
+    counts = [count for count in counts if totals[count - 1] >= shares.least * budget] or counts[-1:]
+    # Starting at the roundest turn number that will do keeps the start still for many turns, with no state to store.
+    count = max(counts, key=lambda count: _roundness(turns[count - 1][0].seq // 2))
+    return Window(list(said[-2 * count :]))
+
+
+def _roundness(number: int) -> int:
+    return number & -number
+
+
+def _trimmed(said: Sequence[Said], room: int) -> Window:
+    """The longest messages give way, each to the same length."""
+    left = room
+    for place, tokens in enumerate(sorted(one.tokens for one in said)):
+        length = left // (len(said) - place)
+        if tokens > length:
+            if length < _LEAST_TRIMMED_TOKENS:
+                return _trimmed(said[2:], room)
+            return Window([one if one.tokens <= length else _shortened(one, length) for one in said])
+        left -= tokens
+    return Window(list(said))
+
+
+def _shortened(said: Said, tokens: int) -> Said:
+    text = truncate_to_tokens(said.text, tokens - count_tokens(_TRIMMED) - 2) + _TRIMMED
+    return Said(said.role, said.seq, text, tokens, trimmed=True)

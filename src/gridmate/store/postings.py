@@ -1,0 +1,68 @@
+"""Which passages hold a term. Every query is bounded, or is counted inside the database."""
+
+import functools
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import CompoundSelect, bindparam, func, select, union_all
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.store.memory_tables import postings, sources
+from gridmate.text.ranking import Posting
+
+EVERY_KEY = range(2**63 - 1)
+
+
+class Corpus(NamedTuple):
+    workbook_key: int
+    passages: int
+    terms: int
+
+
+_CORPUS = select(func.sum(sources.c.passages), func.sum(sources.c.terms))
+_CORPUS = _CORPUS.where(sources.c.workbook_key == bindparam("workbook"))
+_OF_WORKBOOK = postings.c.workbook_key == bindparam("workbook")
+_OF_TERMS = postings.c.term.in_(bindparam("terms", expanding=True))
+_POSTINGS = select(postings.c.term, postings.c.passage_key, postings.c.repeats, postings.c.length).where(_OF_WORKBOOK)
+_AMONG = _POSTINGS.where(_OF_TERMS, postings.c.passage_key.in_(bindparam("keys", expanding=True)))
+_HOLDERS = select(postings.c.term, func.count()).where(_OF_WORKBOOK, _OF_TERMS).group_by(postings.c.term)
+
+
+async def corpus(connection: AsyncConnection, workbook_key: int) -> Corpus:
+    passages, terms = (await connection.execute(_CORPUS, {"workbook": workbook_key})).one()
+    return Corpus(workbook_key, int(passages or 0), int(terms or 0))
+
+
+async def newest(
+    connection: AsyncConnection, workbook_key: int, terms: Sequence[str], most: int, within: range
+) -> dict[str, list[Posting]]:
+    """For each term, its last `most` postings among these keys."""
+    values = {"workbook": workbook_key, "most": most, "start": within.start, "stop": within.stop}
+    named = {f"term{place}": term for place, term in enumerate(terms)}
+    return _by_term(await connection.execute(_newest(len(terms)), values | named))
+
+
+async def among(
+    connection: AsyncConnection, workbook_key: int, terms: Collection[str], keys: Collection[int]
+) -> dict[str, list[Posting]]:
+    values = {"workbook": workbook_key, "terms": list(terms), "keys": list(keys)}
+    return _by_term(await connection.execute(_AMONG, values))
+
+
+async def holders(connection: AsyncConnection, workbook_key: int, terms: Collection[str]) -> dict[str, int]:
+    rows = await connection.execute(_HOLDERS, {"workbook": workbook_key, "terms": list(terms)})
+    return dict(rows.tuples().all())
+
+
+@functools.cache
+def _newest(terms: int) -> "CompoundSelect[*tuple[Any, ...]]":
+    within = _POSTINGS.where(postings.c.passage_key >= bindparam("start"), postings.c.passage_key < bindparam("stop"))
+    last = within.order_by(postings.c.passage_key.desc()).limit(bindparam("most"))
+    return union_all(*(select(last.where(postings.c.term == bindparam(f"term{n}")).subquery()) for n in range(terms)))
+
+
+def _by_term(rows: Iterable[Sequence[Any]]) -> dict[str, list[Posting]]:
+    found: dict[str, list[Posting]] = {}
+    for term, key, repeats, length in rows:
+        found.setdefault(term, []).append((key, repeats, length))
+    return found

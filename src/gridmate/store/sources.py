@@ -1,0 +1,168 @@
+"""Sources, which are sessions, documents and imported chats, and the passages that they are cut into."""
+
+import uuid
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, bindparam, delete, func, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.store.database import insert
+from gridmate.store.memory_tables import passages, postings, sources
+from gridmate.store.tables import chat_sessions, workbooks
+from gridmate.text.ranking import SOURCE_SHIFT
+
+Kind = Literal["chat", "document", "import"]
+Role = Literal["user", "assistant", "document"]
+
+
+class Source(NamedTuple):
+    key: int
+    user_key: int
+    workbook_key: int
+    session_key: int | None
+    id: str
+    kind: Kind
+    fingerprint: str
+    title: str
+    created_at: float
+    passages: int
+    tokens: int
+    extracted: int
+    summarized: int
+    summary_seq: int
+    summary: str
+    details: dict[str, Any]
+
+    def passage_key(self, place: int) -> int:
+        return (self.key << SOURCE_SHIFT) + place
+
+
+class Passage(NamedTuple):
+    text: str
+    role: Role
+    said_at: float | None = None
+    message: str | None = None
+    place: int | None = None
+    """The message's place in its session, or the page of a PDF."""
+    tokens: int = 0
+    key: int = 0
+
+
+class Indexed(NamedTuple):
+    passage: Passage
+    terms: Counter[str]
+
+
+_ELSEWHERE = {"title": func.coalesce(chat_sessions.c.title, sources.c.title), "user_key": workbooks.c.user_key}
+_SOURCES = select(*(_ELSEWHERE[name] if name in _ELSEWHERE else sources.c[name] for name in Source._fields))
+_SOURCES = _SOURCES.select_from(
+    sources.outerjoin(chat_sessions).join(workbooks, workbooks.c.key == sources.c.workbook_key)
+)
+_PASSAGES = select(*(passages.c[name] for name in Passage._fields))
+
+_SOURCES_BY_KEY = _SOURCES.where(sources.c.key.in_(bindparam("keys", expanding=True)))
+_SOURCE_OF_SESSION = _SOURCES.where(sources.c.session_key == bindparam("key"))
+_PASSAGES_BY_KEY = _PASSAGES.where(passages.c.key.in_(bindparam("keys", expanding=True)))
+
+
+async def by_keys(connection: AsyncConnection, keys: Collection[int]) -> dict[int, Source]:
+    return {row.key: Source(*row) for row in await connection.execute(_SOURCES_BY_KEY, {"keys": list(keys)})}
+
+
+async def of_session(connection: AsyncConnection, session_key: int) -> Source | None:
+    row = (await connection.execute(_SOURCE_OF_SESSION, {"key": session_key})).first()
+    return Source(*row) if row else None
+
+
+async def of_workbook(connection: AsyncConnection, workbook_key: int, kind: Kind) -> list[Source]:
+    return await _where(connection, sources.c.workbook_key == workbook_key, sources.c.kind == kind)
+
+
+async def find(connection: AsyncConnection, user_key: int, kind: Kind, ids: Collection[str]) -> list[Source]:
+    return await _where(connection, workbooks.c.user_key == user_key, sources.c.kind == kind, sources.c.id.in_(ids))
+
+
+async def by_fingerprints(connection: AsyncConnection, workbook_key: int, prints: Collection[str]) -> list[Source]:
+    return await _where(connection, sources.c.workbook_key == workbook_key, sources.c.fingerprint.in_(prints))
+
+
+class NewSource(NamedTuple):
+    workbook_key: int
+    kind: Kind
+    fingerprint: str
+    created_at: float
+    title: str
+    details: dict[str, Any]
+    session_key: int | None = None
+    id: str | None = None
+
+
+async def ensure(connection: AsyncConnection, source: NewSource) -> int:
+    """Its key, whether it is new or not."""
+    known = insert(connection, sources).on_conflict_do_update(
+        index_elements=["workbook_key", "fingerprint"], set_={"kind": sources.c.kind}
+    )
+    row = source._asdict() | {"id": source.id or uuid.uuid4().hex}
+    key: int = (await connection.execute(known.returning(sources.c.key), row)).scalar_one()
+    return key
+
+
+async def append(connection: AsyncConnection, key: int, held: int, added: Sequence[Indexed]) -> bool:
+    """Adds nothing, and says so, unless the source still has exactly `held` passages."""
+    grown = update(sources).where(sources.c.key == key, sources.c.passages == held)
+    grown = grown.values(
+        passages=held + len(added),
+        terms=sources.c.terms + sum(terms.total() for _, terms in added),
+        tokens=sources.c.tokens + sum(passage.tokens for passage, _ in added),
+    )
+    workbook_key = await connection.scalar(grown.returning(sources.c.workbook_key))
+    if workbook_key is None:
+        return False
+    passage_rows, posting_rows = [], []
+    for passage_key, (passage, terms) in enumerate(added, (key << SOURCE_SHIFT) + held):
+        passage_rows.append(passage._asdict() | {"key": passage_key, "source_key": key})
+        shared = {"workbook_key": workbook_key, "passage_key": passage_key, "source_key": key, "length": terms.total()}
+        posting_rows += [shared | {"term": term, "repeats": repeats} for term, repeats in terms.items()]
+    for table, rows in ((passages, passage_rows), (postings, posting_rows)):
+        if rows:
+            await connection.execute(table.insert(), rows)
+    return True
+
+
+async def revise(connection: AsyncConnection, key: int, **values: int | str) -> None:
+    await connection.execute(update(sources).where(sources.c.key == key).values(values))
+
+
+async def delete_source(connection: AsyncConnection, key: int) -> None:
+    await connection.execute(delete(sources).where(sources.c.key == key))
+
+
+async def passages_by_keys(connection: AsyncConnection, keys: Sequence[int]) -> list[Passage]:
+    """In the order of the keys, less those that name nothing."""
+    found = {row.key: Passage(*row) for row in await connection.execute(_PASSAGES_BY_KEY, {"keys": list(keys)})}
+    return [found[key] for key in keys if key in found]
+
+
+async def passages_from(connection: AsyncConnection, source: Source, first: int, count: int) -> list[Passage]:
+    within = passages.c.key.between(source.passage_key(first), source.passage_key(first + count - 1))
+    return [Passage(*row) for row in await connection.execute(_PASSAGES.where(within).order_by(passages.c.key))]
+
+
+async def passages_before(connection: AsyncConnection, source: Source, seq: int) -> int:
+    """How many of a session's passages come before this message."""
+    within = passages.c.key.between(source.passage_key(0), source.passage_key(source.passages))
+    query = select(passages.c.key).where(within, passages.c.place < seq).order_by(passages.c.key.desc()).limit(1)
+    last = await connection.scalar(query)
+    return last + 1 - source.passage_key(0) if last else 0
+
+
+async def message_ids(connection: AsyncConnection, key: int) -> set[str]:
+    return set(await connection.scalars(select(passages.c.message).where(passages.c.source_key == key)))
+
+
+async def _where(connection: AsyncConnection, *conditions: ColumnElement[bool]) -> list[Source]:
+    """The newest first."""
+    query = _SOURCES.where(*conditions).order_by(sources.c.created_at.desc(), sources.c.key.desc())
+    return [Source(*row) for row in await connection.execute(query)]
