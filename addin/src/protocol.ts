@@ -3,7 +3,7 @@
 export const PROTOCOL = 1;
 
 export type ClientFrame = Hello | Edit | Chat | Open | Cancel;
-export type ServerFrame = Welcome | Ack | Error | Message | Delta | StepUpdate | History | SessionUpdate | Changed;
+export type ServerFrame = Welcome | Ack | Error | Message | Delta | StepUpdate | History | SessionUpdate | Changed | Proposal;
 export type Change = Edit["changes"][number];
 
 /** Why the hub closed a socket. */
@@ -62,7 +62,7 @@ export interface ArrayEntry {
 }
 
 export interface AuditFinding {
-  kind: "failing_check" | "error" | "constant" | "short_sum" | "odd_formula" | "text_number" | "loop";
+  kind: "failing_check" | "constant" | "short_sum" | "text_number" | "error" | "odd_formula" | "loop";
   severity: "high" | "medium" | "low";
   range: string;
   /** What the cells are called, with their period. Empty if they have no label. */
@@ -82,7 +82,7 @@ export interface AuditReport {
   notes: string[];
 }
 
-/** `GET /api/workbooks/{id}/bands` */
+/** `GET /api/workbooks/{id}/bands?sheet=&hashes=`: of one sheet or all; `hashes=false` leaves `bands` empty. */
 export interface Bands {
   version: number;
   band_rows: number;
@@ -824,6 +824,8 @@ export interface SheetBands {
   sheet: string;
   /** The smallest range that holds all its cells. */
   range: string | null;
+  excluded: boolean;
+  rows_left_out: number;
   /** The hash of each band that has a cell. Band 0 begins at row 1. */
   bands: Record<string, string>;
 }

@@ -1,7 +1,11 @@
 """The audit of a workbook, as the pane and `gridmate audit --json` get it."""
 
-from gridmate.analysis.audit.findings import FindingKind, Severity
+from typing import Literal
+
 from gridmate.workbook.changes import Model
+
+Severity = Literal["high", "medium", "low"]
+FindingKind = Literal["failing_check", "constant", "short_sum", "text_number", "error", "odd_formula", "loop"]
 
 
 class AuditFinding(Model):

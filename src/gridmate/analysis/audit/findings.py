@@ -1,13 +1,10 @@
 """What a rule of the audit reports."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple, TypeGuard
 
+from gridmate.protocol.audit import FindingKind, Severity
 from gridmate.workbook.dependencies.links import Block
-
-Severity = Literal["high", "medium", "low"]
-FindingKind = Literal[
-    "failing_check", "error", "constant", "short_sum", "odd_formula", "text_number", "empty_reference", "loop"
-]
+from gridmate.workbook.values import Value
 
 
 class Finding(NamedTuple):
@@ -17,3 +14,11 @@ class Finding(NamedTuple):
     message: str
     """May quote cells, unescaped."""
     related: tuple[Block, ...] = ()
+
+
+def is_number(value: Value) -> TypeGuard[float]:
+    return type(value) in (int, float)
+
+
+def excerpt(text: str, limit: int = 120) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"

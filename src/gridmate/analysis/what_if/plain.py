@@ -1,6 +1,7 @@
 """Rewrites a formula for the engine, which is told of no names, tables or spills: each becomes a plain reference."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.graph import Graph
@@ -83,4 +84,4 @@ def arguments_of(function: str, text: str) -> Iterator[list[str]]:
             wanted, marks = calls[-1] if mark == "," else calls.pop()
             marks.append(index)
             if wanted and mark != ",":
-                yield [text[start + 1 : stop].strip() for start, stop in zip(marks, marks[1:], strict=False)]
+                yield [text[start + 1 : stop].strip() for start, stop in pairwise(marks)]

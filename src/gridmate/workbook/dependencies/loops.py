@@ -36,10 +36,12 @@ class _OutOfWork(Exception):
     pass
 
 
-def find_loops(graph: Graph, max_work: int = MAX_WORK) -> Loops:
+def find_loops(graph: Graph, max_work: int = MAX_WORK, among: Iterable[Run] | None = None) -> Loops:
+    """With `among`, only the loops that stay within those runs."""
     search = _Search(graph, max_work)
     found: list[tuple[Block, ...]] = []
-    pending = [{run: [link for link in run.links if not link.place_only] for run in graph.runs()}]
+    runs = graph.runs() if among is None else among
+    pending = [{run: [link for link in run.links if not link.place_only] for run in runs}]
     try:
         while pending:
             for suspects in search.suspects(pending.pop()):

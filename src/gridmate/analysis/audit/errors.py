@@ -1,0 +1,72 @@
+"""Error values, each traced to the cell where it arises."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.protocol.audit import Severity
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.dependencies.area_index import AreaIndex
+from gridmate.workbook.dependencies.graph import Graph, read_by
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.dependencies.syntax import syntax_of
+from gridmate.workbook.dependencies.walk import Walk, bounds
+from gridmate.workbook.formulas import BROKEN, Formula
+from gridmate.workbook.sheet import Sheet
+from gridmate.workbook.values import CellError
+
+_MAX_TRACED = 200
+_TRACE_WORK = 20_000
+
+
+def error_origins(graph: Graph) -> Iterator[Finding]:
+    """One finding for all the cells of a sheet where one formula gives rise to errors."""
+    errors = {sheet.id: list(_errors(sheet)) for sheet in graph.workbook.sheets}
+    indexes = {sheet: AreaIndex[str]().changed((), found) for sheet, found in errors.items()}
+
+    def errors_in(block: Block) -> Iterator[Block]:
+        return (Block(block.sheet, area) for area, _ in indexes[block.sheet].overlapping(block.area))
+
+    origins: defaultdict[tuple[int, Formula | None], dict[Area, str]] = defaultdict(dict)
+    for sheet, found in errors.items():
+        for area, error in found:
+            run = graph.run_at(sheet, area.top, area.left)
+            if not run or not any(any(errors_in(read)) for read in read_by(run, area)):
+                origins[sheet, run.formula if run else None][area] = error
+
+    for place, ((sheet, formula), cells) in enumerate(origins.items()):
+        starts = [Block(sheet, area) for area in islice(cells, _TRACE_WORK // 10)]
+        steps = Walk(graph, starts, "dependents", _TRACE_WORK) if place < _MAX_TRACED else ()
+        if finding := _finding(sheet, formula, cells, [cell for step in steps for cell in errors_in(step.block)]):
+            yield finding
+
+
+def _finding(sheet: int, formula: Formula | None, cells: dict[Area, str], reached: list[Block]) -> Finding | None:
+    errors = sorted(set(cells.values()))
+    if formula and errors == ["#N/A"] and "NA" in syntax_of(formula).functions:
+        return None  # Asked for, most often to leave a gap in a chart.
+    first = next(iter(cells))
+    cause = f"arises in {excerpt(formula.text(first.top, first.left))}" if formula else "is stored as a value"
+    where = f" at {first} and {len(cells) - 1:,} more of these cells" if len(cells) > 1 else ""
+    spread = f", and spreads to {len(reached):,} more" if reached else ""
+    severity: Severity = "high" if reached or BROKEN in errors else "medium" if formula else "low"
+    message = f"{' or '.join(errors)} {cause}{where}{spread}."
+    return Finding("error", severity, Block(sheet, bounds(*cells)), message, tuple(reached[-1:]))
+
+
+def hidden_broken_references(graph: Graph) -> Iterator[Finding]:
+    for run in graph.runs():
+        shows_error = isinstance(graph.workbook.sheets_by_id[run.sheet].cell(*run.area[:2]).value, CellError)
+        if run.formula and not shows_error and any(BROKEN in text.split('"')[-1] for text in run.formula.literals):
+            text = excerpt(run.formula.text(*run.area[:2]))
+            yield Finding("error", "medium", run.block, f"{text} refers to deleted cells, though it shows no error.")
+
+
+def _errors(sheet: Sheet) -> Iterator[tuple[Area, str]]:
+    for _, page in sorted(sheet.pages.items()):
+        if CellError in map(type, chain.from_iterable(row.values for row in page.values())):
+            for number, row in sorted(page.items()):
+                for column, value in zip(row.columns, row.values, strict=True):
+                    if isinstance(value, CellError):
+                        yield Area.of_cell(number, column), value.error

@@ -1,0 +1,95 @@
+"""Runs every rule, and puts the worst findings first."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import get_args
+
+from gridmate.analysis.audit.checks import failing_checks
+from gridmate.analysis.audit.errors import error_origins, hidden_broken_references
+from gridmate.analysis.audit.findings import Finding
+from gridmate.analysis.audit.patterns import broken_patterns
+from gridmate.analysis.audit.sums import short_sums
+from gridmate.analysis.audit.text_numbers import text_numbers
+from gridmate.context.index import WorkbookIndex
+from gridmate.protocol.audit import AuditFinding, AuditReport, FindingKind, Severity
+from gridmate.workbook.addresses import Range
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.dependencies.loops import Loops, find_loops
+from gridmate.workbook.workbook import Workbook
+
+MAX_FINDINGS = 200
+
+_MAX_RELATED = 5
+_FLOOD = 20
+
+
+def audit_report(index: WorkbookIndex, within: Block | None = None, limit: int = MAX_FINDINGS) -> AuditReport:
+    workbook, graph = index.workbook, index.graph
+    loops = find_loops(graph)
+    rules = short_sums, broken_patterns, text_numbers, error_origins, hidden_broken_references
+    found = [*failing_checks(index), *(each for rule in rules for each in rule(graph)), *_loops(workbook, loops)]
+    if within:
+        found = [each for each in found if each.block.sheet == within.sheet and each.block.area.overlap(within.area)]
+    ranked = _ranked(workbook, found)
+    return AuditReport(
+        findings=[_named(index, finding) for finding in ranked[:limit]],
+        left_out=max(0, len(ranked) - limit),
+        notes=list(_notes(workbook, loops)),
+    )
+
+
+def _loops(workbook: Workbook, loops: Loops) -> Iterator[Finding]:
+    for first, *rest in loops.found:
+        cells = sum(block.area.size for block in (first, *rest))
+        loop = "The cell refers to itself" if cells == 1 else f"A circular reference runs through {cells:,} cells"
+        if workbook.iterative:
+            yield Finding("loop", "low", first, f"{loop}. Iterative calculation is on, so it may be meant.", (*rest,))
+        else:
+            yield Finding("loop", "high", first, f"{loop}, and iterative calculation is off.", (*rest,))
+
+
+def _ranked(workbook: Workbook, findings: list[Finding]) -> list[Finding]:
+    """By severity, then kind, then place. A flood of one kind does not bury the others."""
+    places = {sheet.id: place for place, sheet in enumerate(workbook.sheets)}
+    severities, kinds = get_args(Severity), get_args(FindingKind)
+    distinct: dict[tuple[Block, str], Finding] = {}
+    for each in sorted(
+        findings, key=lambda f: (severities.index(f.severity), kinds.index(f.kind), places[f.block.sheet], f.block.area)
+    ):
+        # A short sum is often unlike its neighbours too, and a break may show both across and down.
+        distinct.setdefault((each.block, "short_sum" if each.kind == "odd_formula" else each.kind), each)
+    seen = Counter[FindingKind]()
+
+    def rank(finding: Finding) -> tuple[int, bool]:
+        seen[finding.kind] += 1
+        return severities.index(finding.severity), seen[finding.kind] > _FLOOD
+
+    return sorted(distinct.values(), key=rank)
+
+
+def _named(index: WorkbookIndex, finding: Finding) -> AuditFinding:
+    def address(block: Block) -> str:
+        return str(Range(index.workbook.sheets_by_id[block.sheet].name, block.area))
+
+    sheet, area = finding.block
+    naming = index.naming(sheet, area.top, area.left)
+    return AuditFinding(
+        kind=finding.kind,
+        severity=finding.severity,
+        range=address(finding.block),
+        label=(naming.label if area.width > 1 else str(naming))[:200],
+        message=finding.message,
+        related=[address(block) for block in finding.related[:_MAX_RELATED]],
+    )
+
+
+def _notes(workbook: Workbook, loops: Loops) -> Iterator[str]:
+    for sheet in workbook.sheets:
+        if sheet.excluded:
+            yield f"The sheet {sheet.name} is excluded, and was not audited."
+        elif sheet.rows_left_out:
+            yield f"The last {sheet.rows_left_out:,} rows of {sheet.name} are over the cell limit, and were left out."
+    if workbook.syncing:
+        yield "Some findings may go, and others come, once the sync has ended."
+    if not loops.complete:
+        yield "There were too many links to search all of them for circular references."

@@ -1,0 +1,49 @@
+"""Numbers stored as text, which sums pass over."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from gridmate.analysis.audit.findings import Finding, is_number
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.dependencies.graph import Graph
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.dependencies.syntax import syntax_of
+from gridmate.workbook.sheet import Sheet
+
+_NUMBER = re.compile(r"\s*[-+(]?\s*[$€£¥]?\s*-?(?!0\d)\d{1,15}(?:[,.\s'’]\d{1,15}){0,5}\s*[$€£%]?\s*[-)]?\s*")
+_NOT_AN_AMOUNT = re.compile(r"\s*(?:(?:19|20)\d\d|\d\d?\.\d\d?\.\d+|\(?\d\))\s*")
+_PASS_OVER_TEXT = frozenset({"SUM", "SUBTOTAL", "AVERAGE", "MIN", "MAX", "MEDIAN", "NPV", "IRR", "XIRR", "XNPV"})
+_AROUND = frozenset({"IF", "IFERROR", "ROUND", "ABS"})
+
+
+def text_numbers(graph: Graph) -> Iterator[Finding]:
+    for sheet in graph.workbook.sheets:
+        for row, column, text in _numeric_texts(sheet):
+            block = Block.of_cell(sheet.id, row, column)
+            beside = [(row - 1, column), (row + 1, column)], [(row, column - 1), (row, column + 1)]
+            amid_numbers = any(all(is_number(sheet.cell(*at).value) for at in pair) for pair in beside)
+            if total := _total_that_skips(graph, block):
+                yield Finding("text_number", "high", block, f'"{text}" is text, so a total passes over it.', (total,))
+            elif amid_numbers and is_number(sheet.cell(row - 1, column).value):
+                yield Finding("text_number", "medium", block, f'"{text}" is text among numbers.')
+
+
+def _numeric_texts(sheet: Sheet) -> Iterator[tuple[int, int, str]]:
+    for _, page in sorted(sheet.pages.items()):
+        values = set(chain.from_iterable(row.values for row in page.values()))
+        texts = {v for v in values if type(v) is str and _NUMBER.fullmatch(v) and not _NOT_AN_AMOUNT.fullmatch(v)}
+        for number, row in sorted(page.items()) if texts else ():
+            for column, cell in row.cells() if not texts.isdisjoint(row.values) else ():
+                if cell.value in texts and not cell.formula:
+                    yield number, column, str(cell.value)
+
+
+def _total_that_skips(graph: Graph, block: Block) -> Block | None:
+    for run, part in graph.readers(block):
+        if run.formula and (functions := syntax_of(run.formula).functions) and functions <= _PASS_OVER_TEXT | _AROUND:
+            first = Area.of_cell(part.top, part.left)
+            reads = (link.read_by(first) for link in run.links if link.sheet == block.sheet)
+            if functions & _PASS_OVER_TEXT and any(a and a.size > 1 and a.overlap(block.area) for a in reads):
+                return Block(run.sheet, first)
+    return None

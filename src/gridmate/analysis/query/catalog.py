@@ -1,0 +1,114 @@
+"""The tables that a query can name: Excel's own, sheets that hold one table, and any range under a header row."""
+
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from gridmate.analysis.query.database import ROW_COLUMN
+from gridmate.context.index import WorkbookIndex
+from gridmate.errors import Refusal
+from gridmate.workbook.addresses import Area, Range, column_letters, unquote_sheet
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.dependencies.syntax import syntax_of
+from gridmate.workbook.layout.display import show_value
+from gridmate.workbook.sheet import Sheet
+
+MAX_COLUMNS = 500
+
+_LISTED_TABLES, _LISTED_COLUMNS = 30, 40
+
+
+class Source(NamedTuple):
+    name: str
+    sheet: Sheet
+    area: Area
+    """Without the header."""
+    columns: list[str]
+
+    def __str__(self) -> str:
+        shown = ", ".join(f'"{name[:60]}"' for name in self.columns[:_LISTED_COLUMNS])
+        return f'"{self.name}" has the columns {shown}{", …" * (len(self.columns) > _LISTED_COLUMNS)}'
+
+
+@dataclass(frozen=True)
+class Catalog:
+    index: WorkbookIndex
+
+    def find(self, name: str) -> Source | None:
+        workbook = self.index.workbook
+        if table := self.index.graph.resolver.tables.get(name.casefold()):
+            top, left, bottom, right = table.area
+            body = Area(top + table.header, left, bottom - table.totals, right)
+            return self._source(table.name, workbook.sheets_by_id[table.sheet], body, top if table.header else None)
+        if sheet := workbook.find_sheet(unquote_sheet(name)):
+            tables = self._tables_on(_included(sheet))
+            return tables[0] if len(tables) == 1 else None
+        if "!" not in name:
+            return None
+        sheet_name, area = Range.parse(name)
+        sheet = _included(workbook.sheet(sheet_name))
+        if not (used := sheet.extent and area.overlap(sheet.extent)):
+            raise Refusal("invalid", f"{name[:80]} is empty.")
+        return self._source(name, sheet, used._replace(top=used.top + 1), used.top)
+
+    def listing(self) -> str:
+        workbook = self.index.workbook
+        named = {(table.sheet, table.area.top + table.header, table.area.left) for table in workbook.tables}
+        sources = [
+            self.find(table.name) for table in workbook.tables if not workbook.sheets_by_id[table.sheet].excluded
+        ]
+        for sheet in workbook.sheets:
+            sources += (source for source in self._tables_on(sheet) if (sheet.id, *source.area[:2]) not in named)
+        largest = sorted(filter(None, sources), key=lambda source: -source.area.size)[:_LISTED_TABLES]
+        hint = 'Any range whose first row is its header is a table too, as in FROM "Sheet1!A4:H90".'
+        return "\n".join([hint, *map(str, largest)])
+
+    def total_rows(self, source: Source) -> list[int]:
+        """The rows of the table that add up others in their own column, and so would count them twice."""
+        return sorted(
+            {
+                run.area.top
+                for run in self.index.graph.runs_in(Block(source.sheet.id, source.area))
+                if run.area.height == 1 and run.formula and syntax_of(run.formula).functions & {"SUM", "SUBTOTAL"}
+                for link in run.links
+                if link.sheet == run.sheet and (read := link.read_by(run.area))
+                if read.height > 1 and read[1::2] == run.area[1::2] and read.overlap(source.area)
+            }
+        )
+
+    def _tables_on(self, sheet: Sheet) -> list[Source]:
+        tables = [table for table in self.index.layout(sheet.id).tables if table.area.width <= MAX_COLUMNS]
+        return [
+            Source(
+                sheet.name if len(tables) == 1 else f"{sheet.name}!{table.area._replace(top=table.area.top - 1)}",
+                sheet,
+                table.area,
+                _column_names(table.area, table.names),
+            )
+            for table in tables
+        ]
+
+    def _source(self, name: str, sheet: Sheet, body: Area, header_row: int | None) -> Source:
+        if body.width > MAX_COLUMNS:
+            raise Refusal("too_large", f"A table may have at most {MAX_COLUMNS} columns. Name a narrower range.")
+        cells = _included(sheet).row(header_row).cells() if header_row else ()
+        headers = {column: show_value(cell, self.index.workbook.date1904) for column, cell in cells}
+        return Source(name, sheet, body, _column_names(body, headers))
+
+
+def _included(sheet: Sheet) -> Sheet:
+    if sheet.excluded:
+        raise Refusal("excluded", f"The sheet {sheet.name} is excluded, so its cells cannot be read.")
+    return sheet
+
+
+def _column_names(area: Area, headers: dict[int, str]) -> list[str]:
+    """A column without a header is called by its letter, and a repeated name gets a number."""
+    names: dict[str, str] = {ROW_COLUMN: ROW_COLUMN}
+    for column in range(area.left, area.right + 1):
+        name = header = " ".join(headers.get(column, "").replace("\0", "").split()) or column_letters(column)
+        numbers = count(2)
+        while name.casefold() in names:
+            name = f"{header}_{next(numbers)}"
+        names[name.casefold()] = name
+    return list(names.values())[1:]

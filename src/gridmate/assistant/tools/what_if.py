@@ -1,0 +1,132 @@
+"""The tool that recalculates a copy of the workbook with other inputs."""
+
+import math
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from gridmate.analysis.audit.findings import is_number
+from gridmate.analysis.what_if import Outcome, what_if
+from gridmate.assistant.tools.reading import reading
+from gridmate.assistant.tools.results import capped, locate, sheet_of, titled, value_text
+from gridmate.assistant.tools.tool import Scope, Tool
+from gridmate.context.escape import one_line
+from gridmate.context.index import WorkbookIndex
+from gridmate.errors import Refusal
+from gridmate.files.number_formats import serial_date
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.formulas import Formula
+from gridmate.workbook.layout.display import show_number, style_of
+from gridmate.workbook.sheet import Cell
+from gridmate.workbook.values import Value, same_value
+
+MAX_SET = 5_000
+MAX_WATCHED = 200
+
+_DIGITS = 9
+_WRITTEN_NUMBER = re.compile(r"(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*(%?)")
+
+
+class Setting(BaseModel):
+    cell: str
+    value: bool | float | str | None
+
+
+class WhatIf(BaseModel):
+    set: list[Setting]
+    watch: list[str]
+
+
+async def _run(scope: Scope, index: WorkbookIndex, asked: WhatIf) -> list[str]:
+    return await run_what_if(index, asked, scope.settings.tool_seconds)
+
+
+async def run_what_if(index: WorkbookIndex, asked: WhatIf, seconds: float) -> list[str]:
+    targets = _located(index, "set", [setting.cell for setting in asked.set], MAX_SET)
+    changes = {}
+    for setting, block in zip(asked.set, targets, strict=True):
+        changes |= dict(_new_cells(index, block, setting.value))
+    watch = [cell for block in _located(index, "watch", asked.watch, MAX_WATCHED) for cell in _cells(block)]
+    outcomes = await what_if(index.graph, changes, watch, seconds)
+    settings = (_setting_line(index, block, cell) for block, cell in changes.items())
+    lines = ["If, in a copy of the workbook:", *capped(settings, len(changes), "All were set.", 1_000), "Then:"]
+    lines += capped((_outcome_line(index, each) for each in outcomes), len(outcomes), "Watch fewer cells at once.")
+    if excluded := [sheet.name for sheet in index.workbook.sheets if sheet.excluded]:
+        lines.append(f"This assumes that nothing moves on the excluded sheets ({one_line(', '.join(excluded))}).")
+    return lines
+
+
+def _located(index: WorkbookIndex, field: str, texts: list[str], limit: int) -> list[Block]:
+    blocks = [locate(index, text) for text in texts[: limit + 1]]
+    if not 0 < sum(block.area.size for block in blocks) <= limit:
+        raise Refusal("invalid", f"{field} must name from 1 to {limit:,} cells.")
+    return blocks
+
+
+def _cells(block: Block) -> Iterator[Block]:
+    return (Block.of_cell(block.sheet, *at) for at in block.area.positions())
+
+
+def _held(index: WorkbookIndex, block: Block) -> Cell:
+    return sheet_of(index, block).cell(*block.area[:2])
+
+
+def _new_cells(index: WorkbookIndex, block: Block, value: Value) -> Iterator[tuple[Block, Cell]]:
+    """Text is read as a number or a date only where it replaces a number."""
+    old = _held(index, block)
+    if isinstance(value, str) and value.startswith("="):
+        new = Cell(None, Formula.parse(value, *block.area[:2]))
+    elif isinstance(value, str) and is_number(old.value):
+        new = Cell(_as_number(value, index.workbook.date1904))
+    else:
+        new = Cell(value)
+    if isinstance(new.value, float) and not math.isfinite(new.value):
+        raise Refusal("invalid", "A value must be finite.")
+    return ((cell, new._replace(format=old.format)) for cell in _cells(block))
+
+
+def _as_number(text: str, date1904: bool) -> Value:
+    if number := _WRITTEN_NUMBER.fullmatch(text.strip()):
+        return float(number[1].replace(",", "")) / (100 if number[2] else 1)
+    try:
+        return serial_date(datetime.fromisoformat(text).replace(tzinfo=None), date1904)
+    except ValueError:
+        return text
+
+
+def _setting_line(index: WorkbookIndex, block: Block, new: Cell) -> str:
+    old = _held(index, block)
+    content = one_line(new.formula.text(*block.area[:2])) if new.formula else value_text(index, new, _DIGITS)
+    replaces = " (in place of its formula)" if old.formula else ""
+    return f"{titled(index, block)}: {value_text(index, old, _DIGITS)} → {content}{replaces}"
+
+
+def _outcome_line(index: WorkbookIndex, outcome: Outcome) -> str:
+    cell, before, after, obstacle, linked = outcome
+    held = _held(index, cell)
+    line = f"{titled(index, cell)}: {value_text(index, held, _DIGITS)}"
+    if obstacle:
+        return f"{line} → unknown, because {one_line(obstacle)}. Do not estimate it; the user can try it in Excel."
+    if same_value(before, after):
+        return f"{line}, unchanged" + ("" if linked else " (it does not depend on what was set)")
+    line += f" → {value_text(index, held._replace(value=after), _DIGITS)}"
+    if not (is_number(before) and is_number(after)):
+        return line
+    sign, size = "+" if after > before else "-", abs(after - before)
+    if style_of(held.format) == "percent":
+        return f"{line} ({sign}{show_number(size * 100)} points)"
+    share = f", {sign}{size / abs(before):.2%}" if before and style_of(held.format) == "number" else ""
+    return f"{line} ({sign}{show_number(size)}{share})"
+
+
+WHAT_IF = Tool(
+    "what_if",
+    "Recalculate a copy of the workbook with some cells set to other values (0.1 for 10%) or formulas, and give the "
+    "watched cells before and after. Cells may be ranges or names. Nothing in Excel changes. To split a move between "
+    "inputs, call it once for each.",
+    WhatIf,
+    reading(_run),
+    lambda asked: f"Trying other values in {', '.join(setting.cell for setting in asked.set[:5])}",
+)

@@ -1,0 +1,146 @@
+import pytest
+
+from gridmate.analysis.audit.report import audit_report
+from gridmate.context.index import WorkbookIndex
+from gridmate.files.read import read_workbook
+from gridmate.files.sample import SAMPLE
+from gridmate.workbook.changes import SetArrays, SetProperties, SetSheet
+from gridmate.workbook.values import CellError
+from tests.support.grids import block, book, edited, fill, put
+
+DIV, REF = CellError("#DIV/0!"), CellError("#REF!")
+COSTS = book(
+    put("A1", [["Costs", *range(2025, 2033)], *([name, *[10] * 8] for name in ("Rent", "Wages", "Power", "Other"))]),
+    put("A6", [["Total"], ["Tax"], ["After tax"]]),
+    fill("B6:I6", "=SUM(B2:B5)", 40),
+    fill("B7:I7", "=B6*0.25", 10),
+    fill("B8:I8", "=B6+B7", 50),
+)
+
+
+def report(workbook, **options):
+    return audit_report(WorkbookIndex.build(workbook), **options)
+
+
+def found(workbook, *changes):
+    findings = report(edited(workbook, *changes)).findings
+    return [(each.kind, each.range.removeprefix("S!"), each.severity) for each in findings]
+
+
+def test_sound_models_have_no_findings():
+    assert found(COSTS) == []
+    assert found(read_workbook(SAMPLE)) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "finding"),
+    [
+        (put("E7", [[11]]), ("constant", "E7", "high")),
+        (put("D7", [[11, 12, 13]]), ("constant", "D7:F7", "high")),
+        (put("E7", [[("=5+6", 11)]]), ("constant", "E7", "high")),
+        (put("I7", [[11]]), ("constant", "I7", "medium")),
+        (put("B7", [[11]]), ("constant", "B7", "medium")),
+        (put("E7", [[("=D6*0.25", 10)]]), ("odd_formula", "E7", "high")),
+        (put("E7", [[("=E6*0.25+3", 13)]]), ("odd_formula", "E7", "high")),
+        (put("E6", [[("=SUM(E2:E4)", 30)]]), ("short_sum", "E6", "high")),
+        (fill("B6:I6", "=SUM(B2:B4)", 30), ("short_sum", "B6:I6", "high")),
+        (fill("B6:I6", "=SUM(B3:B5)", 30), ("short_sum", "B6:I6", "high")),
+        (put("E3", [["1,250.50"]]), ("text_number", "E3", "high")),
+        (put("E7", [[("=IFERROR(#REF!,0)", 0)]]), ("error", "E7", "medium")),
+    ],
+)
+def test_a_slip_is_found_at_its_address(change, finding):
+    assert found(COSTS, change)[0] == finding
+
+
+def test_a_finding_has_its_label_its_period_and_what_was_expected():
+    (finding,) = report(edited(COSTS, put("E7", [[11]]))).findings
+    assert finding.label == "Tax, 2028"
+    assert "11 is typed" in finding.message
+    assert "=E6*0.25" in finding.message
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        pytest.param([put("E7", [[("=$E$6*0.25", 10)]])], id="the same cells, with dollar signs"),
+        pytest.param([put("B9", [[100]]), fill("C9:I9", "=B9+C8")], id="an opening balance"),
+        pytest.param([put("B7", [[9, 9, 9]])], id="actuals before a forecast"),
+        pytest.param([put("F7", [[("=SUM(B7:E7)", 40)]])], id="a year's total amid quarters"),
+        pytest.param([fill("B6:I6", "=SUM(B2:B4)+B5", 40)], id="a last line added apart"),
+        pytest.param([fill("B6:I6", "=SUM(B2:B4)"), fill("B8:I8", "=B6+B7+B5")], id="a line added further down"),
+        pytest.param([fill("B6:I6", "=SUM(B2:B4)"), put("B5", [[0.1] * 8], "0%")], id="a rate above the total"),
+        pytest.param([fill("B9:I9", "=SUM($B8:B8)")], id="a running total"),
+        pytest.param([put("K2", [["007"], ["2026"], ["12"]])], id="codes that nothing adds"),
+        pytest.param([put("K2", [[("=IF(B2,NA(),1)", CellError("#N/A"))]])], id="a gap for a chart"),
+        pytest.param(
+            [
+                put("E7", [[("=SEQUENCE(1,2)", 1), 2]]),
+                SetArrays(sheet="S", arrays=[{"range": "E7:F7", "kind": "spill"}]),
+            ],
+            id="spilled values",
+        ),
+    ],
+)
+def test_what_is_usual_in_a_model_is_not_reported(changes):
+    assert found(COSTS, *changes) == []
+
+
+def test_a_short_sum_is_found_though_the_line_left_out_is_used_elsewhere():
+    changes = fill("B6:I6", "=SUM(B2:B4)", 30), fill("C12:I12", "=C5-B5"), fill("B13:I13", "=B5/B6")
+    (finding,) = report(edited(COSTS, *changes)).findings
+    assert (finding.kind, finding.related) == ("short_sum", ["S!B5"])
+
+
+def test_a_long_table_is_audited_down_its_columns():
+    ledger = book(put("A1", [["Units", "Price", "Amount"], *[[2, 3]] * 3000]), fill("C2:C3001", "=A2*B2", 6))
+    changes = put("C1500", [[5]]), put("C3001", [[5]]), put("A40", [["2"]]), put("E1", [["=SUM(B2:B2990)"]])
+    assert found(ledger, *changes) == [
+        ("constant", "C1500", "high"),
+        ("short_sum", "E1", "high"),
+        ("constant", "C3001", "medium"),
+        ("text_number", "A40", "medium"),
+    ]
+
+
+def test_errors_are_reported_once_where_they_arise():
+    workbook = book(fill("B1:D1", "=1/B9", DIV), fill("B2:D2", "=B1*2", DIV), put("T!A1", [[("=SUM(S!B2:D2)", DIV)]]))
+    (finding,) = report(workbook).findings
+    assert (finding.range, finding.related) == ("S!B1:D1", ["T!A1"])
+    assert "=1/B9" in finding.message
+    assert "spreads to 4 more" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("label", "formula", "passing", "failing"),
+    [
+        ("Balance check", "=B6-B7", 1e-9, 12),
+        ("Check", "=B6=B7", True, False),
+        ("Checks", "=B6<>B7", False, True),
+        ("Check", "=IF(ABS(B6-B7)<0.01,0,1)", 0, 1),
+        ("Check", "=IF(B6=B7,1,0)", 1, 0),
+        ("Sources and uses", '=IF(B6=B7,"OK","ERROR")', "OK", "ERROR"),
+    ],
+)
+def test_a_check_is_reported_only_where_it_fails(label, formula, passing, failing):
+    check = fill("B10:I10", formula, lambda _, column: failing if column > 7 else passing)
+    assert found(COSTS, put("A10", [[label]]), check) == [("failing_check", "H10:I10", "high")]
+
+
+@pytest.mark.parametrize("label", ["Checking account", "Average check", "Closing balance"])
+def test_a_line_that_only_sounds_like_a_check_is_not_one(label):
+    assert found(COSTS, put("A10", [[label]]), fill("B10:I10", "=B6-B7", 30)) == []
+
+
+def test_a_loop_matters_less_where_iteration_is_on():
+    workbook = book(put("A1", [["=B1+1", "=A1/2"]]))
+    assert found(workbook) == [("loop", "A1", "high")]
+    assert found(workbook, SetProperties(iterative=True)) == [("loop", "A1", "low")]
+
+
+def test_the_report_counts_what_it_leaves_out_and_names_what_it_could_not_see():
+    workbook = edited(COSTS, put("E7", [[11]]), put("E3", [["5"]]), SetSheet(sheet="Payroll", excluded=True))
+    limited = report(workbook, limit=1)
+    assert (len(limited.findings), limited.left_out) == (1, 1)
+    assert "Payroll is excluded" in limited.notes[0]
+    assert [each.range for each in report(workbook, within=block(workbook, "3:3")).findings] == ["S!E3"]
