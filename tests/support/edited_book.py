@@ -1,7 +1,10 @@
 """A workbook with its journal, and no hub."""
 
-from gridmate.workbook.addresses import quote_sheet
+from gridmate.assistant.proposals.steps import after_write, content_of
+from gridmate.protocol.proposals import AddOrDeleteSheet, CellReading, DefineName, PutCells, Report
+from gridmate.workbook.addresses import Range, cell_name, quote_sheet
 from gridmate.workbook.apply import apply_changes
+from gridmate.workbook.changes import DropSheet, SetCells, SetSheet
 from gridmate.workbook.effects import Event
 from tests.support import grids
 
@@ -11,6 +14,7 @@ class EditedBook:
         """Each sheet's rows begin at A1."""
         self.workbook = grids.book(*(grids.put(f"{quote_sheet(name)}!A1", rows) for name, rows in sheets.items()))
         self.events = []
+        self.looks = {}
 
     @property
     def version(self):
@@ -19,3 +23,46 @@ class EditedBook:
     def edit(self, *changes, author="user"):
         self.workbook, effects = apply_changes(self.workbook, changes)
         self.events.append(Event(self.version + 1, 0, author, effects))
+
+    def content(self, cell):
+        sheet, (row, column, _, _) = Range.parse(cell, "S")
+        held = content_of(self.workbook.sheet(sheet).cell(row, column), row, column)
+        return getattr(held, "formula", getattr(held, "text", held))
+
+    def carry_out(self, writes):
+        """Does as a pane would, but calculates nothing. Gives the report, and the changes that a hub would be sent."""
+        readings, sent = [], []
+        for write in writes:
+            before, changes = self._held(write), list(self._changes(write))
+            self.edit(*changes, author="assistant")
+            readings.append([CellReading(before=b, after=a) for b, a in zip(before, self._held(write), strict=True)])
+            sent.append(changes)
+        return Report(readings=readings), sent
+
+    def _held(self, write):
+        if not isinstance(write, PutCells):
+            return []
+        sheet, places = self.workbook.sheet(write.sheet), [(put.row, put.column) for put in write.cells]
+        if write.aspect == "content":
+            return [content_of(sheet.cell(*at), *at) for at in places]
+        return [self.looks.get((sheet.id, write.aspect, *at)) for at in places]
+
+    def _changes(self, write):
+        if isinstance(write, PutCells):
+            for index, (put, held) in enumerate(zip(write.cells, self._held(write), strict=True)):
+                if not write.only_if or write.only_if[index] == held:
+                    yield from self._put(write, put)
+        elif isinstance(write, AddOrDeleteSheet):
+            yield (SetSheet if write.op == "add_sheet" else DropSheet)(sheet=write.sheet)
+        elif isinstance(write, DefineName):
+            yield grids.names(**{name.name: name.refers_to for name in after_write(self.workbook, write).names})
+        else:
+            yield write
+
+    def _put(self, write, put):
+        if write.aspect != "content":
+            self.looks[self.workbook.sheet(write.sheet).id, write.aspect, put.row, put.column] = put.value
+            return
+        formula = getattr(put.value, "formula", None)
+        value = 0 if formula else getattr(put.value, "text", put.value)
+        yield SetCells(sheet=write.sheet, at=cell_name(put.row, put.column), values=[[value]], formulas=[[formula]])

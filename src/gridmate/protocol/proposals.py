@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, Strict
 
-from gridmate.workbook.changes import CellValue, InsertOrDelete, Model, RenameSheet
+from gridmate.workbook.changes import InsertOrDelete, Model, RenameSheet
 from gridmate.workbook.values import CellError
 
 EditKind = Literal[
@@ -197,8 +197,6 @@ class Claim(Model):
 class CellReading(Model):
     before: Held
     after: Held
-    shows: CellValue = None
-    """The value that a formula gave."""
 
 
 class Report(Model):

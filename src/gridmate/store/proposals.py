@@ -47,7 +47,7 @@ class Record(BaseModel):
     """A proposal, and what the hub must know to see it through from any node."""
 
     proposal: Proposal
-    deadline: float
+    deadline: float = 0
     """When its present status lapses, unless that is final."""
     call: int = 0
     """Which of its turn's model calls made it."""
@@ -62,6 +62,7 @@ class Record(BaseModel):
     """The version when it became final."""
     made: int = 0
     """How many of its steps may have reached Excel."""
+    reported: bool = False
 
 
 async def save(connection: AsyncConnection, session_key: int, record: Record, steps: bytes | None = None) -> bool:
@@ -75,9 +76,8 @@ async def save(connection: AsyncConnection, session_key: int, record: Record, st
     else:
         before = proposals.c.id == proposal.id, proposals.c.revision == proposal.revision - 1
         await connection.execute(update(proposals).where(*before).values(row))
-    await revise(connection, session_key)
     stored = await connection.scalar(select(proposals.c.record).where(proposals.c.id == proposal.id))
-    return bool(stored == row["record"])
+    return stored == row["record"] and await revise(connection, session_key) is not None
 
 
 async def session_of(connection: AsyncConnection, user_key: int, id: str) -> StoredSession | None:
@@ -131,12 +131,6 @@ async def read_locks(connection: AsyncConnection, workbook_key: int) -> StoredLo
 async def set_locks(connection: AsyncConnection, workbook_key: int, new: StoredLocks) -> None:
     statement = insert(connection, locks).values(workbook_key=workbook_key, **new._asdict())
     await connection.execute(statement.on_conflict_do_update(index_elements=["workbook_key"], set_=new._asdict()))
-
-
-async def move_locks(connection: AsyncConnection, workbook_key: int, old: StoredLocks, new: StoredLocks) -> None:
-    """Restates the same locks in a later version's addresses, unless the user has set others meanwhile."""
-    unchanged = locks.c.workbook_key == workbook_key, locks.c.version == old.version, locks.c.ranges == old.ranges
-    await connection.execute(update(locks).where(*unchanged).values(new._asdict()))
 
 
 def _record(packed: bytes) -> Record:

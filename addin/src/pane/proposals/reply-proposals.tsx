@@ -1,0 +1,66 @@
+import { Button } from "@fluentui/react-components";
+import { ArrowClockwiseRegular, ArrowUndoRegular } from "@fluentui/react-icons";
+import { useSyncExternalStore } from "react";
+import type { Message, Proposal } from "../../protocol";
+import { isBusy } from "../chat/chats";
+import { useAction } from "../parts/action";
+import { Problem, Row } from "../parts/layout";
+import { useChat, usePane } from "../services";
+import { Card } from "./card";
+import { useWriter } from "./provider";
+
+const OPEN: Proposal["status"][] = ["pending", "approved", "writing"];
+const WROTE: Proposal["status"][] = ["applied", "partial", "unconfirmed"];
+const ASK_AGAIN = "Propose that change again, for the workbook as it is now.";
+
+export function ReplyProposals({ reply }: { reply: Message }) {
+  const writer = useWriter();
+  const proposals = [...useSyncExternalStore(writer.subscribe, writer.get).values()]
+    .filter((proposal) => proposal.reply === reply.id)
+    .sort((a, b) => a.created_at - b.created_at);
+  if (!proposals.length) return null;
+  const settled = reply.status !== "streaming" && !proposals.some(({ status }) => OPEN.includes(status));
+  return (
+    <>
+      {proposals.map((proposal) => (
+        <Card key={proposal.id} proposal={proposal} />
+      ))}
+      {settled && <NextSteps reply={reply} proposals={proposals} />}
+    </>
+  );
+}
+
+function NextSteps({ reply, proposals }: { reply: Message; proposals: Proposal[] }) {
+  const writer = useWriter();
+  const { chats } = usePane();
+  const chat = useChat();
+  const { run, busy, error } = useAction();
+  const undone = proposals.some(({ undo, status }) => undo && status === "applied");
+  const canUndo = !undone && proposals.some(({ undo, status }) => !undo && WROTE.includes(status));
+  const last = proposals.at(-1)!;
+  const fellThrough = !last.undo && (last.status === "expired" || last.status === "failed");
+  const canAskAgain = fellThrough && chat.messages.at(-1)?.id === reply.id && !isBusy(chat);
+  if (!canUndo && !canAskAgain) return null;
+  return (
+    <>
+      <Row>
+        {canAskAgain && (
+          <Button size="small" icon={<ArrowClockwiseRegular />} onClick={() => chats.ask(ASK_AGAIN)}>
+            Ask again
+          </Button>
+        )}
+        {canUndo && (
+          <Button
+            size="small"
+            icon={<ArrowUndoRegular />}
+            disabledFocusable={busy}
+            onClick={() => run(() => writer.undo(reply.id))}
+          >
+            Undo these edits
+          </Button>
+        )}
+      </Row>
+      <Problem>{error}</Problem>
+    </>
+  );
+}

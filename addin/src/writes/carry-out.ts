@@ -1,0 +1,133 @@
+/** Checks a claim's targets, makes its writes one by one, and reads each back. */
+
+import type { CellReading, Claim, PutCells, Report } from "../protocol";
+import { cellArea, formatRange, parseArea, WHOLE_SHEET } from "../workbook/addresses";
+import { failedWith, type Operation, type Workbook, WorkbookError } from "../workbook/workbook";
+import { operationsFor, readCells, same } from "./cells";
+
+const MAX_CHANGED = 10;
+const RETRY_MS = 250;
+
+type Write = Claim["writes"][number];
+
+export interface Terms {
+  /** No write begins after this, by `Date.now()`. */
+  deadline: number;
+  /** Rows, columns and sheets are deleted only if they hold nothing. */
+  sparing: boolean;
+}
+
+/** Tries again for as long as the user is typing in a cell, until the deadline. */
+export async function afterTyping<T>(task: () => Promise<T>, deadline: number): Promise<T> {
+  for (;;) {
+    try {
+      return await task();
+    } catch (error) {
+      if (!failedWith(error, "cell_edit_mode") || Date.now() >= deadline) throw error;
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
+
+export function describeFailure(error: unknown): string {
+  if (failedWith(error, "cell_edit_mode"))
+    return "A cell was being edited, and Excel takes no writes until Enter is pressed.";
+  if (failedWith(error, "protected")) return "The sheet or the workbook is protected.";
+  return (error instanceof Error ? error.message : String(error)).slice(0, 500);
+}
+
+/**
+ * Never fails: the report says how far it got. A write is never tried twice, since the user may have changed its
+ * target in between.
+ */
+export async function carryOut(workbook: Workbook, claim: Claim, terms: Terms): Promise<Report> {
+  const run = new Run(workbook, terms);
+  try {
+    const changed = await afterTyping(() => failedChecks(workbook, claim.checks), terms.deadline);
+    if (changed.length) return { readings: [], changed };
+    for (const write of claim.writes) await run.make(write);
+    return { readings: run.readings };
+  } catch (error) {
+    return { readings: run.readings, failure: describeFailure(error), unsure: run.unsure };
+  }
+}
+
+async function failedChecks(workbook: Workbook, checks: PutCells[]): Promise<string[]> {
+  const changed: string[] = [];
+  for (const check of checks) {
+    const held = await readCells(workbook, check);
+    const failed = check.cells.filter((cell, index) => !same(cell.value, held[index])).slice(0, MAX_CHANGED);
+    changed.push(...failed.map(({ row, column }) => formatRange(check.sheet, cellArea(row, column))));
+  }
+  return changed.slice(0, MAX_CHANGED);
+}
+
+class Run {
+  readonly readings: CellReading[][] = [];
+  unsure = false;
+
+  constructor(
+    private readonly workbook: Workbook,
+    private readonly terms: Terms,
+  ) {}
+
+  make(write: Write): Promise<void> {
+    return write.op === "put" ? this.put(write) : this.restructure(operationFor(write));
+  }
+
+  private async put(write: PutCells): Promise<void> {
+    const before = await readCells(this.workbook, write);
+    const cells = write.cells.filter((_, index) => !write.only_if || same(write.only_if[index], before[index]));
+    this.begin();
+    try {
+      await this.workbook.write(operationsFor({ ...write, cells }));
+    } finally {
+      // A write that failed may have landed in part.
+      const after = await afterTyping(() => readCells(this.workbook, write), this.terms.deadline);
+      this.end(before.map((held, index) => ({ before: held, after: after[index] ?? null })));
+    }
+  }
+
+  private async restructure(operation: Operation): Promise<void> {
+    if (this.terms.sparing && (operation.op === "delete" || operation.op === "delete_sheet")) {
+      const area = operation.op === "delete" ? operation.area : WHOLE_SHEET;
+      const used = await this.workbook.usedArea(operation.sheet, area);
+      if (used) throw new WorkbookError("invalid", `${formatRange(operation.sheet, used)} is not empty, so it stays.`);
+    }
+    this.begin();
+    try {
+      await this.workbook.write([operation]);
+    } catch (error) {
+      this.unsure = !(error instanceof WorkbookError) || error.code === "failed";
+      throw error;
+    }
+    this.end([]);
+  }
+
+  private begin(): void {
+    if (Date.now() > this.terms.deadline) throw new WorkbookError("failed", "Excel took too long.");
+    this.unsure = true;
+  }
+
+  private end(readings: CellReading[]): void {
+    this.readings.push(readings);
+    this.unsure = false;
+  }
+}
+
+function operationFor(write: Exclude<Write, PutCells>): Operation {
+  switch (write.op) {
+    case "insert":
+    case "delete":
+      return { op: write.op, sheet: write.sheet, area: parseArea(write.range)! };
+    case "add_sheet":
+    case "delete_sheet":
+      return { op: write.op, sheet: write.sheet };
+    case "rename_sheet":
+      return write;
+    case "name": {
+      const name = { name: write.name, sheet: write.sheet ?? undefined };
+      return write.refers_to ? { op: "set_name", ...name, refersTo: write.refers_to } : { op: "delete_name", ...name };
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import type { Claim, Decision, Proposal, Report, ServerFrame } from "../protocol";
+import type { Sync } from "../sync/sync";
+import { afterTyping, carryOut, describeFailure } from "./carry-out";
+
+const CLAIM_MS = 40_000;
+const REPORT_MS = 600_000;
+const RETRY_MS = 1_000;
+
+/** The hub's HTTP routes. A failure has the response's `status`, or 0 if there was none. */
+export interface Routes {
+  send<T>(method: string, path: string, body?: unknown): Promise<T>;
+}
+
+export type WriterLink = Pick<Sync, "status" | "subscribe" | "exclusive" | "beforeQuestion" | "workbook">;
+
+function isPassing(error: unknown): boolean {
+  const status = error instanceof Error && "status" in error ? Number(error.status) : 0;
+  return status === 0 || status === 429 || status >= 500;
+}
+
+/** Knows the proposals that the hub has sent, and carries out those that are approved. */
+export class Writer {
+  private proposals: ReadonlyMap<string, Proposal> = new Map();
+  private readonly tried = new Set<string>();
+  private readonly listeners = new Set<() => void>();
+  private running = false;
+
+  constructor(
+    private readonly sync: WriterLink,
+    private readonly hub: Routes,
+  ) {}
+
+  /** Gives the function that stops it. */
+  start(): () => void {
+    this.running = true;
+    const stops = [
+      this.sync.subscribe((frame: ServerFrame) => frame.type === "proposal" && this.note(frame)),
+      this.sync.status.subscribe(() => this.writeApproved()),
+    ];
+    return () => {
+      this.running = false;
+      for (const stop of stops) stop();
+    };
+  }
+
+  readonly get = (): ReadonlyMap<string, Proposal> => this.proposals;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  };
+
+  note(proposal: Proposal): void {
+    if ((proposal.revision ?? 0) <= (this.proposals.get(proposal.id)?.revision ?? -1)) return;
+    this.proposals = new Map(this.proposals).set(proposal.id, proposal);
+    for (const listener of this.listeners) listener();
+    this.writeApproved();
+  }
+
+  async decide(id: string, decision: Decision): Promise<void> {
+    this.note(await this.hub.send<Proposal>("POST", `/api/proposals/${id}/decision`, decision));
+  }
+
+  async undo(reply: string): Promise<void> {
+    try {
+      await this.write(`/api/messages/${reply}/undo`, true);
+    } catch (error) {
+      throw new Error(describeFailure(error), { cause: error });
+    }
+  }
+
+  /** Only the pane that feeds the mirror writes, since the hub plans from what that pane has read. */
+  private writeApproved(): void {
+    const { connection, superseded } = this.sync.status.get();
+    if (connection !== "online" || superseded) return;
+    for (const { id, status } of this.proposals.values()) {
+      if (status !== "approved" || this.tried.has(id)) continue;
+      this.tried.add(id);
+      // If there is no claim to be had, the hub says why in the proposal, at the latest when it expires.
+      this.write(`/api/proposals/${id}/claim`, false).catch((error: unknown) => {
+        if (isPassing(error)) setTimeout(() => this.tryAgain(id), RETRY_MS);
+      });
+    }
+  }
+
+  private tryAgain(id: string): void {
+    this.tried.delete(id);
+    if (this.running) this.writeApproved();
+  }
+
+  private async write(claimPath: string, sparing: boolean): Promise<void> {
+    let done: { claim: Claim; report: Report } | undefined;
+    const claimAndWrite = async () => {
+      const asked = Date.now();
+      const claim = await this.hub.send<Claim>("POST", claimPath);
+      const terms = { deadline: asked + claim.seconds * 1000, sparing };
+      done = { claim, report: await carryOut(this.sync.workbook, claim, terms) };
+    };
+    try {
+      await afterTyping(async () => done ?? this.sync.exclusive(claimAndWrite), Date.now() + CLAIM_MS);
+    } catch (error) {
+      if (!done) throw error;
+    }
+    // The hub tells the model what moved, so it needs the recalculated values first.
+    await this.sync.beforeQuestion();
+    if (done) await this.deliver(done.claim.proposal, done.report);
+  }
+
+  private async deliver(id: string, report: Report): Promise<void> {
+    const deadline = Date.now() + REPORT_MS;
+    while (this.running) {
+      try {
+        return this.note(await this.hub.send<Proposal>("POST", `/api/proposals/${id}/report`, report));
+      } catch (error) {
+        if (!isPassing(error) || Date.now() > deadline) throw error;
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  }
+}

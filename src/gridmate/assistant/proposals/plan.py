@@ -1,0 +1,324 @@
+"""From the model's edits to the steps that make them, by trying each edit on a copy of the mirror."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from gridmate.assistant.proposals import edits as read
+from gridmate.assistant.proposals.edits import Edit
+from gridmate.assistant.proposals.reach import sheets_read
+from gridmate.assistant.proposals.steps import (
+    NameRevert,
+    Step,
+    after_write,
+    content_of,
+    find_name,
+    own_cells,
+    restoring,
+    same,
+)
+from gridmate.errors import Refusal
+from gridmate.protocol.proposals import (
+    AddOrDeleteSheet,
+    Aspect,
+    DefineName,
+    FormulaContent,
+    Held,
+    Put,
+    PutCells,
+    TextContent,
+)
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, unquote_sheet
+from gridmate.workbook.changes import InsertOrDelete, RenameSheet
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.formulas import Formula, Reference, Span
+from gridmate.workbook.sheet import Sheet
+from gridmate.workbook.shifting import Shift
+from gridmate.workbook.workbook import Workbook
+
+MAX_CELLS = 20_000
+MAX_CHARS = 1_500_000
+
+Position = tuple[int, int]
+
+
+@dataclass
+class Planned:
+    """One edit. `sheet` is as the edits before it leave it."""
+
+    edit: Edit
+    sheet: Sheet
+    area: Area
+    among: Workbook
+    """In the same addresses, with all the cell edits up to the next structural one. Its labels name the cells."""
+    cells: dict[Position, Held] = field(default_factory=dict)
+    """The cells that it changes, each with its new content or number format."""
+    formula: Formula | None = None
+    implied_format: str | None = None
+    replaces: str | None = None
+    """What a name referred to before."""
+    shifts_before: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.cells)
+
+
+@dataclass
+class Plan:
+    """`targets` and `checks` are in the addresses of the workbook before any step."""
+
+    after: Workbook
+    edits: list[Planned] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    targets: list[Block] = field(default_factory=list)
+    sheets: set[int] = field(default_factory=set)
+    """All whose addresses the edits rely on."""
+    checks: list[PutCells] = field(default_factory=list)
+    shifts: list[tuple[int, Shift]] = field(default_factory=list)
+    """Each with its sheet."""
+
+    def final_place(self, planned: Planned, area: Area | None = None) -> Block | None:
+        """Where the edit's area, or a part of it, is once all the edits are made."""
+        area = area or planned.area
+        for sheet, shift in self.shifts[planned.shifts_before :]:
+            if sheet == planned.sheet.id and not (area := shift.area(area)):
+                return None
+        return Block(planned.sheet.id, area)
+
+
+def make_plan(workbook: Workbook, edits: Sequence[Edit], locks: Sequence[Block] = ()) -> Plan:
+    planner = _Planner(workbook, locks)
+    for index, edit in enumerate(edits):
+        try:
+            planner.add(edit)
+        except Refusal as refusal:
+            cause = refusal.message.removeprefix("changes[0]: ")
+            raise Refusal(refusal.code, f"Edit {index + 1} ({edit.range[:60]}): {cause}") from None
+    return planner.finish()
+
+
+class _Planner:
+    def __init__(self, workbook: Workbook, locks: Sequence[Block]) -> None:
+        self._original = self._flushed = workbook
+        self._locks = list(locks)
+        self._plan = Plan(workbook)
+        self._puts: dict[tuple[str, Aspect], dict[Position, Held]] = {}
+        self._landmarks: list[Block] = []
+        self._cells = self._chars = self._settled = 0
+
+    def add(self, edit: Edit) -> None:
+        if edit.kind in ("add_sheet", "rename_sheet"):
+            return self._add_sheet(edit) if edit.kind == "add_sheet" else self._rename_sheet(edit)
+        named = Range.parse(edit.range)
+        planned = self._begin(edit, self._plan.after.sheet(named.sheet), named.area)
+        if edit.kind == "name":
+            return self._define_name(planned)
+        self._check_unlocked(planned)
+        if edit.kind in ("insert", "delete"):
+            return self._shift(planned)
+        if edit.kind in ("number_format", "style"):
+            return self._dress(planned)
+        return self._fill(planned)
+
+    def finish(self) -> Plan:
+        self._flush()
+        if not self._plan.steps:
+            raise Refusal("unchanged", "These cells already hold all that the edits ask for.")
+        self._plan.checks = _checks(self._original, self._plan.targets + self._landmarks)
+        return self._plan
+
+    def _begin(self, edit: Edit, sheet: Sheet, area: Area) -> Planned:
+        if sheet.excluded:
+            raise Refusal("excluded", f"The sheet {sheet.name!r} is excluded from the assistant.")
+        if sheet.rows_left_out and edit.kind != "rename_sheet" and area.bottom > (sheet.extent or area).bottom:
+            raise Refusal("too_large", f"The last rows of {sheet.name!r} are not mirrored, so they cannot be changed.")
+        self._plan.sheets.add(sheet.id)
+        if area != WHOLE_SHEET and (block := self._before_shifts(sheet.id, area)):
+            self._landmarks += _landmark(self._original.sheets_by_id[sheet.id], block.area)
+        self._plan.edits.append(Planned(edit, sheet, area, self._plan.after, shifts_before=len(self._plan.shifts)))
+        return self._plan.edits[-1]
+
+    def _fill(self, planned: Planned) -> None:
+        edit, sheet, area = planned.edit, planned.sheet, planned.area
+        _check_arrays(sheet, area)
+        content: Held = None
+        if edit.kind == "clear" or (edit.kind == "text" and not edit.content):
+            wanted = dict.fromkeys(((row, column) for row, column, _ in own_cells(sheet, area)), content)
+        elif edit.kind == "formula":
+            formula = planned.formula = Formula.parse(read.read_formula(edit.content), area.top, area.left)
+            self._plan.sheets |= sheets_read(formula, self._plan.after)
+            wanted = {at: FormulaContent(formula=formula.text(*at)) for at in self._positions(area, edit.content)}
+        elif edit.kind == "number":
+            content, planned.implied_format = read.read_number(edit.content, self._original.date1904)
+            wanted = dict.fromkeys(self._positions(area), content)
+            if implied := planned.implied_format:
+                self._put(sheet, "number_format", {at: implied for at in wanted if not self._format_of(sheet, at)})
+        else:
+            wanted = dict.fromkeys(self._positions(area, edit.content), TextContent(text=edit.content))
+        old = {at: content_of(sheet.cell(*at), *at) for at in wanted}
+        planned.cells = {at: new for at, new in wanted.items() if not same(old[at], new)}
+        self._count(0, sum(len(str(old[at])) for at in planned.cells))
+        self._put(sheet, "content", planned.cells)
+        self._plan.after = after_write(self._plan.after, _put_cells(sheet.name, "content", planned.cells))
+        self._target(sheet, area)
+
+    def _dress(self, planned: Planned) -> None:
+        sheet, area = planned.sheet, planned.area
+        if area.height == MAX_ROWS or area.width == MAX_COLUMNS:
+            if not (used := sheet.extent and area.overlap(sheet.extent)):
+                raise Refusal("invalid", "These rows or columns are empty. Name the cells to format.")
+            area = planned.area = used
+        if planned.edit.kind == "style":
+            aspects = read.read_style(planned.edit.content)
+        else:
+            aspects = {"number_format": read.read_number_format(planned.edit.content)}
+        for aspect, value in aspects.items():
+            planned.cells = dict.fromkeys(self._positions(area), value)
+            self._put(sheet, aspect, planned.cells)
+
+    def _shift(self, planned: Planned) -> None:
+        sheet, area, inserts = planned.sheet, planned.area, planned.edit.kind == "insert"
+        if (area.width == MAX_COLUMNS) == (area.height == MAX_ROWS):
+            raise Refusal("invalid", "Give whole rows, such as Inputs!3:5, or whole columns, such as Inputs!C:D.")
+        shift, before = Shift.of(area, inserted=inserts), self._plan.after
+        write = InsertOrDelete(op="insert" if inserts else "delete", sheet=sheet.name, range=str(area))
+        self._take(Step(write=write))
+        if not inserts:
+            reinserted = after_write(self._plan.after, write.model_copy(update={"op": "insert"}))
+            step = self._plan.steps[-1] = restoring(write, before, reinserted)
+            for lost in step.cells:
+                self._plan.sheets.add(before.sheet(lost.sheet).id)
+                self._count(len(lost.cells), sum(len(str(put.value)) for put in lost.cells))
+            planned.cells = dict.fromkeys((row, column) for row, column, _ in own_cells(sheet, area))
+            self._target(sheet, area)
+        self._plan.shifts.append((sheet.id, shift))
+        self._locks = [
+            Block(lock.sheet, shift.area(lock.area) or lock.area) if lock.sheet == sheet.id else lock
+            for lock in self._locks
+        ]
+
+    def _add_sheet(self, edit: Edit) -> None:
+        name = read.read_sheet_name(_sheet_in(edit.range) or edit.content)
+        if self._plan.after.find_sheet(name):
+            raise Refusal("invalid", f"The workbook already has a sheet named {name!r}.")
+        self._take(Step(write=AddOrDeleteSheet(op="add_sheet", sheet=name)))
+        self._begin(edit, self._plan.after.sheet(name), WHOLE_SHEET)
+
+    def _rename_sheet(self, edit: Edit) -> None:
+        sheet = self._begin(edit, self._plan.after.sheet(_sheet_in(edit.range)), WHOLE_SHEET).sheet
+        if Block(sheet.id, WHOLE_SHEET) in self._locks:
+            raise Refusal("locked", f"The user has locked the sheet {sheet.name!r} against the assistant.")
+        self._take(Step(write=RenameSheet(sheet=sheet.name, to=read.read_sheet_name(edit.content))))
+
+    def _define_name(self, planned: Planned) -> None:
+        name = read.read_name(planned.edit.content)
+        if any(table.name.casefold() == name.casefold() for table in self._plan.after.tables):
+            raise Refusal("invalid", f"A table is already named {name}.")
+        old = find_name(self._plan.after, name)
+        write = DefineName(name=old.name if old else name, refers_to=_absolute(planned.sheet.name, planned.area))
+        planned.replaces = old.refers_to if old else None
+        revert = NameRevert(write=write.model_copy(update={"refers_to": planned.replaces}), only_if=write.refers_to)
+        self._take(Step(write=write, names=[revert]))
+
+    def _check_unlocked(self, planned: Planned) -> None:
+        sheet, area = planned.sheet, planned.area
+        for lock in (lock.area for lock in self._locks if lock.sheet == sheet.id):
+            if planned.edit.kind == "insert":  # It may push a locked range along, but not split it.
+                moved = Shift.of(area, inserted=True).area(lock)
+                blocked = lock == WHOLE_SHEET or moved is None or (moved.overlap(area) and moved.size > lock.size)
+            else:
+                blocked = lock.overlap(area)
+            if blocked:
+                locked = f"the sheet {sheet.name!r}" if lock == WHOLE_SHEET else Range(sheet.name, lock)
+                raise Refusal("locked", f"The user has locked {locked} against the assistant.")
+
+    def _positions(self, area: Area, content: str = "") -> Iterable[Position]:
+        self._count(area.size, area.size * len(content))
+        return area.positions()
+
+    def _count(self, cells: int, chars: int) -> None:
+        self._cells, self._chars = self._cells + cells, self._chars + chars
+        if self._cells > MAX_CELLS or self._chars > MAX_CHARS:
+            limit = f"{MAX_CELLS:,} cells" if self._cells > MAX_CELLS else f"{MAX_CHARS:,} characters"
+            raise Refusal("too_large", f"A proposal can change at most {limit}. Split it into several.")
+
+    def _format_of(self, sheet: Sheet, at: Position) -> Held:
+        return self._puts.get((sheet.name, "number_format"), {}).get(at, sheet.cell(*at).format)
+
+    def _target(self, sheet: Sheet, area: Area) -> None:
+        if block := self._before_shifts(sheet.id, area):
+            self._plan.targets.append(block)
+
+    def _before_shifts(self, sheet: int, area: Area) -> Block | None:
+        """None for cells that these edits bring into being."""
+        for shift in reversed([shift for shifted, shift in self._plan.shifts if shifted == sheet]):
+            if (earlier := shift._replace(by=-shift.by).area(area)) is None:
+                return None
+            area = earlier
+        return Block(sheet, area) if sheet in self._original.sheets_by_id else None
+
+    def _put(self, sheet: Sheet, aspect: Aspect, cells: dict[Position, Held]) -> None:
+        if cells:
+            self._puts.setdefault((sheet.name, aspect), {}).update(cells)
+
+    def _take(self, step: Step) -> None:
+        self._flush()
+        self._plan.steps.append(step)
+        self._plan.after = self._flushed = after_write(self._plan.after, step.write)
+
+    def _flush(self) -> None:
+        """Makes one step of each sheet's aspect, since every step costs three round trips to Excel."""
+        # Contents go last: a formula that is entered under the Text format stays text.
+        for (name, aspect), cells in sorted(self._puts.items(), key=lambda item: item[0][1] == "content"):
+            step = Step(write=_put_cells(name, aspect, cells))
+            if aspect == "content":
+                sheet = self._flushed.sheet(name)
+                revert = _put_cells(name, aspect, {at: content_of(sheet.cell(*at), *at) for at in cells})
+                step.cells = [revert.model_copy(update={"only_if": [cells[at] for at in sorted(cells)]})]
+            self._plan.steps.append(step)
+        for planned in self._plan.edits[self._settled :]:
+            planned.among = self._plan.after
+        self._puts, self._settled = {}, len(self._plan.edits)
+
+
+def _put_cells(sheet: str, aspect: Aspect, cells: dict[Position, Held]) -> PutCells:
+    puts = [Put(row=row, column=column, value=cells[row, column]) for row, column in sorted(cells)]
+    return PutCells(sheet=sheet, aspect=aspect, cells=puts)
+
+
+def _check_arrays(sheet: Sheet, area: Area) -> None:
+    for array, kind in sheet.arrays:
+        if array.overlap(area) and not (kind == "spill" and area.contains(array.top, array.left)):
+            what = {"spill": "spill; change its first cell", "array": "array formula", "data_table": "data table"}[kind]
+            raise Refusal("invalid", f"{array} is one {what}. Its cells cannot be written one by one.")
+
+
+def _sheet_in(written: str) -> str:
+    """The sheet of `Notes`, `'My notes'` or `Notes!A1`."""
+    name = written.strip()
+    return unquote_sheet(name.rpartition("!")[0] if "!" in name.rpartition("'")[2] else name)
+
+
+def _absolute(sheet: str, area: Area) -> str:
+    rows = None if area.height == MAX_ROWS and area != WHOLE_SHEET else Span(area.top, True, area.bottom, True)
+    columns = None if area.width == MAX_COLUMNS else Span(area.left, True, area.right, True)
+    prefix = str(Range.of_cell(sheet, 1, 1)).removesuffix("A1")
+    return "=" + Reference(prefix, rows, columns, area.size > 1).text(1, 1)
+
+
+def _landmark(sheet: Sheet, area: Area) -> list[Block]:
+    """A cell that an unnoticed insert above or left of the area would move. Empty targets could not tell."""
+    for number, row in sheet.rows(area.top, area.bottom + 100):
+        return [Block.of_cell(sheet.id, number, row.columns[-1])]
+    return []
+
+
+def _checks(workbook: Workbook, blocks: list[Block]) -> list[PutCells]:
+    held: dict[str, dict[Position, Held]] = {}
+    for sheet_id, area in blocks:
+        sheet = workbook.sheets_by_id[sheet_id]
+        cells = held.setdefault(sheet.name, {})
+        if area.size <= MAX_CELLS and area.width < MAX_COLUMNS:
+            cells |= {at: None for at in area.positions() if sheet.cell(*at).value is None}
+        cells |= {(row, column): content_of(cell, row, column) for row, column, cell in own_cells(sheet, area)}
+    return [_put_cells(name, "content", cells) for name, cells in held.items() if cells]
