@@ -11,6 +11,7 @@ import { explain } from "./hub";
 import { CopyOffer } from "./memory/copy-offer";
 import { MemoryView } from "./memory/memory-view";
 import { IconButton, Problem } from "./parts/layout";
+import { ProposalsProvider } from "./proposals";
 import { type Link, type Pane, PaneContext, type View } from "./services";
 import { SessionsView } from "./sessions/sessions-view";
 import { SettingsView } from "./settings/settings-view";
@@ -74,16 +75,18 @@ export function Workspace({ link, id, ref }: { link: Link; id: string; ref: Ref<
         <AwayNotice looking={view === "changes"} />
         <Problem action={dismiss}>{warning}</Problem>
       </div>
-      {Object.entries(VIEWS).map(([name, { label, Content }]) => (
-        // A hidden view keeps its state, such as an upload, and fetches afresh when it is shown again.
-        <Activity key={name} mode={name === view ? "visible" : "hidden"}>
-          <div className={css.view} role="tabpanel" aria-label={label}>
-            <CrashGuard>
-              <Content />
-            </CrashGuard>
-          </div>
-        </Activity>
-      ))}
+      <ProposalsProvider>
+        {Object.entries(VIEWS).map(([name, { label, Content }]) => (
+          // A hidden view keeps its state, such as an upload, and fetches afresh when it is shown again.
+          <Activity key={name} mode={name === view ? "visible" : "hidden"}>
+            <div className={css.view} role="tabpanel" aria-label={label}>
+              <CrashGuard>
+                <Content />
+              </CrashGuard>
+            </div>
+          </Activity>
+        ))}
+      </ProposalsProvider>
     </PaneContext>
   );
 }

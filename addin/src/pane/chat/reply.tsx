@@ -5,6 +5,7 @@ import type { Citation, Message, Step } from "../../protocol";
 import { count } from "../format";
 import { CopyButton } from "../parts/copy-button";
 import { Fold, Hint, IconButton, Notice } from "../parts/layout";
+import { ReplyProposals } from "../proposals";
 import { WhatTheModelSaw } from "../receipt/receipt";
 import css from "./chat.module.css";
 import { Markdown } from "./markdown";
@@ -30,6 +31,7 @@ export const Reply = memo(function Reply({ reply, onRetry, showsReceipt, onRecei
         </Fold>
       )}
       <Steps steps={steps} live={streaming} />
+      <ReplyProposals reply={reply} />
       {text && <Markdown text={text} citations={citations} streaming={streaming} />}
       {streaming && !steps.some((step) => step.status === "running") && <Working />}
       <Doubts citations={citations} />

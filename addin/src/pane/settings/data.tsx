@@ -1,4 +1,4 @@
-import { Button, Checkbox } from "@fluentui/react-components";
+import { Button, Checkbox, Link } from "@fluentui/react-components";
 import { useEffect, useState } from "react";
 import { forgetAllChats } from "../chat/cache";
 import { useAction } from "../parts/action";
@@ -64,8 +64,11 @@ export function HubSettings() {
   );
   return (
     <Section title="Hub" hint={welcome ? `${location.host}, as ${welcome.user}` : location.host} action={signOutButton}>
-      {typeof Office !== "undefined" && Office.context.requirements.isSetSupported("SharedRuntime", "1.1") && (
-        <StartWithWorkbook />
+      {typeof Office !== "undefined" && (
+        <>
+          {Office.context.requirements.isSetSupported("SharedRuntime", "1.1") && <StartWithWorkbook />}
+          <Link href={`/diagnostics${location.search}`}>Check how this Excel reports changes</Link>
+        </>
       )}
     </Section>
   );

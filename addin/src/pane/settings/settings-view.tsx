@@ -1,4 +1,5 @@
 import { BackBar, Page } from "../parts/layout";
+import { Locks } from "../proposals";
 import { usePane } from "../services";
 import { AdvisorSettings } from "./advisors";
 import { ChatSettings } from "./chat";
@@ -14,6 +15,7 @@ export function SettingsView() {
       <Page>
         <ChatSettings />
         <SheetSettings />
+        <Locks />
         <AdvisorSettings />
         <ProfileSettings />
         <DataSettings />
