@@ -79,11 +79,13 @@ function isSame(old: KnownSheet, sheet: SheetInfo): boolean {
 }
 
 function matches(pattern: string, name: string): boolean {
+  // The hub also takes a class such as [0-9]. Any character stands in for it here.
   const source = fold(pattern)
+    .replace(/\[[^\]]+\]/g, "?")
     .replace(/[$()+./[\\\]^{|}]/g, "\\$&")
     .replaceAll("?", ".")
     .replace(/\*+/g, ".*");
-  return new RegExp(`^${source}$`, "su").test(fold(name));
+  return new RegExp(`^${source}$`, "su").test(fold(name.trim()));
 }
 
 /** Through upper case, so that ß equals ss, as it does on the hub. */

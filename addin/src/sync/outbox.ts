@@ -6,7 +6,8 @@ import { Signal, type Timing } from "./timing";
 /** Small frames keep a question from queueing long behind them. */
 const PREFERRED_FRAME_BYTES = 512 * 1024;
 const ENVELOPE_BYTES = 100;
-const CHANGES_PER_FRAME = 5_000;
+/** The hub takes no more renames or deletions in one edit. */
+const CHANGES_PER_FRAME = 500;
 const FRAMES_IN_FLIGHT = 4;
 
 export type Source = Edit["source"];

@@ -70,8 +70,6 @@ export type Content = { formula: string } | { text: string } | { error: string }
 export type Operation =
   /** `contents` has the shape of `area`. Number formats stay as they are. */
   | { op: "cells"; sheet: string; area: Area; contents: Content[][] }
-  /** Fills the area as if the formula were dragged from its first cell. */
-  | { op: "fill"; sheet: string; area: Area; formula: string }
   /** `formats` has the shape of `area`. Null is General. */
   | { op: "formats"; sheet: string; area: Area; formats: (string | null)[][] }
   | { op: "style"; sheet: string; area: Area; style: Partial<Style> }

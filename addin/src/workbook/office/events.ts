@@ -14,6 +14,7 @@ interface Placed extends Sourced {
   address?: string | null;
 }
 
+type Handler = (event: unknown, hints: Hint[]) => void;
 type Registration = OfficeExtension.EventHandlerResult<unknown>;
 type Subscribe = (workbook: Excel.Workbook) => Registration;
 
@@ -69,11 +70,11 @@ function formulasChanged({ worksheetId, formulaDetails }: Excel.WorksheetFormula
   return [{ kind: "calculated", ...place({ worksheetId, address }) }];
 }
 
-function subscriptions(listener: (hint: Hint) => void): Subscribe[] {
+function subscriptions(handler: Handler): Subscribe[] {
   const on =
     <T>(events: (workbook: Excel.Workbook) => OfficeExtension.EventHandlers<T>, toHints: (event: T) => Hint[]) =>
     (workbook: Excel.Workbook) =>
-      events(workbook).add(async (event) => toHints(event).forEach((hint) => listener(hint))) as Registration;
+      events(workbook).add(async (event) => handler(event, toHints(event))) as Registration;
   const selected = (event: Placed): Hint[] => [{ kind: "selected", ...place(event) }];
   const always = [
     on((book) => book.worksheets.onChanged, changed),
@@ -106,8 +107,12 @@ function subscriptions(listener: (hint: Hint) => void): Subscribe[] {
   ];
 }
 
+export function listen(listener: (hint: Hint) => void): Promise<() => void> {
+  return onEvents((_, hints) => hints.forEach((hint) => listener(hint)));
+}
+
 /** Each event has a batch of its own, so that one which this Excel lacks costs only its own hints. */
-export async function listen(listener: (hint: Hint) => void): Promise<() => void> {
+export async function onEvents(handler: Handler): Promise<() => void> {
   const registrations: Registration[] = [];
   let listening = true;
   const stop = (): void => {
@@ -117,7 +122,7 @@ export async function listen(listener: (hint: Hint) => void): Promise<() => void
       registration.context.sync().catch(() => undefined);
     }
   };
-  for (const subscribe of subscriptions((hint) => listening && listener(hint))) {
+  for (const subscribe of subscriptions((event, hints) => listening && handler(event, hints))) {
     try {
       registrations.push(await run((context) => context.sync(subscribe(context.workbook))));
     } catch (error) {
