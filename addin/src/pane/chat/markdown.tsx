@@ -1,6 +1,7 @@
+import { gfmTableFromMarkdown } from "mdast-util-gfm-table";
+import { gfmTable } from "micromark-extension-gfm-table";
 import { createContext, memo, type ReactNode, use, useDeferredValue, useMemo } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
-import remarkGfm from "remark-gfm";
 import type { Citation } from "../../protocol";
 import { CellLink } from "../parts/cell-link";
 import { CitedValue } from "./citation";
@@ -43,7 +44,6 @@ const COMPONENTS: Components = {
   cite: CitedMark,
   data: ({ value }) => <CellLink range={String(value)} />,
   img: ({ alt }) => <em>(image not loaded{alt ? `: ${alt}` : ""})</em>,
-  input: ({ checked }) => <>{checked ? "☑" : "☐"}</>,
   pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
   table: ({ children }) => (
     <div className={css.table} role="group" aria-label="Table" tabIndex={0}>
@@ -53,17 +53,15 @@ const COMPONENTS: Components = {
   ...Object.fromEntries(["h1", "h2", "h3", "h4", "h5", "h6"].map((level) => [level, Heading])),
 };
 
+/** Of GitHub's additions to Markdown, only tables. The others would strike out "~5% to ~10%" and link every address. */
+function remarkTables(this: { data(key: string, extensions: unknown[]): unknown }): void {
+  this.data("micromarkExtensions", [gfmTable()]);
+  this.data("fromMarkdownExtensions", [gfmTableFromMarkdown()]);
+}
+
 const Parsed = memo(function Parsed({ source, marks }: { source: string; marks: Mark[] }) {
-  // One tilde means "about" in finance, so it takes two to strike text out.
-  const gfm = { singleTilde: false };
   return (
-    <ReactMarkdown
-      remarkPlugins={[
-        [remarkGfm, gfm],
-        [remarkReferences, marks],
-      ]}
-      components={COMPONENTS}
-    >
+    <ReactMarkdown remarkPlugins={[remarkTables, [remarkReferences, marks]]} components={COMPONENTS}>
       {source}
     </ReactMarkdown>
   );
