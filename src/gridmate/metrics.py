@@ -31,3 +31,10 @@ TOOL_CALLS = Counter("gridmate_tool_calls", "Tool calls.", ["tool", "status"])
 FIRST_TOKEN = Histogram("gridmate_model_first_token_seconds", "From a model request to its first token.", buckets=_SLOW)
 MODEL_TOKENS = Counter("gridmate_model_tokens", "Tokens billed.", ["model", "kind"])
 MODEL_ERRORS = Counter("gridmate_model_errors", "Model calls that failed.", ["cause"])
+
+# A rate over a series that does not exist yet misses its first event, and so would an alert.
+CACHE_UP.set(1)
+for _cause in ("unavailable", "row"):
+    WRITER_FAILURES.labels(_cause)
+for _status in ("complete", "cancelled", "interrupted", "failed"):
+    TURNS.labels(_status)

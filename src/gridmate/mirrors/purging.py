@@ -8,7 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.mirrors.entries import decode_events, encode_effects
 from gridmate.mirrors.state import State
-from gridmate.store import journal, snapshots
+from gridmate.store import journal, proposals, snapshots
 from gridmate.store.database import Database
 from gridmate.store.journal import StoredEffects
 from gridmate.store.workbooks import Head
@@ -27,6 +27,7 @@ async def purge_excluded(database: Database, head: Head, state: State) -> None:
 
     async def purge(connection: AsyncConnection) -> None:
         await snapshots.purge(connection, head.key, min(added_at.values(), default=0), state.version)
+        await proposals.purge(connection, head.key, excluded)
         await journal.drop_changes(connection, head.key, state.version, small_too=True)
         await journal.replace_effects(connection, head.key, cleaned)
 

@@ -3,7 +3,6 @@
 import time
 
 from gridmate import metrics
-from gridmate.errors import Refusal
 from gridmate.mirrors.mirror import Mirror, Surroundings
 from gridmate.store import workbooks
 from gridmate.store.database import in_chunks
@@ -28,11 +27,6 @@ class Mirrors:
             head = await database.write(workbooks.ensure, user_key, id, name, str(self._around.exclusions))
         return self.of(head)
 
-    async def find(self, user_key: int, id: str) -> Mirror:
-        if head := await self._around.database.read(workbooks.find, user_key, id):
-            return self.of(head)
-        raise Refusal("not_found", "You have no workbook of that id.")
-
     async def by_key(self, key: int) -> Mirror:
         if mirror := self._mirrors.get(key):
             return mirror
@@ -56,7 +50,7 @@ class Mirrors:
                     self._forget(mirror)
                     await self._around.cache.forget(mirror.topic)
 
-    def evict_idle(self) -> None:
+    async def evict_idle(self) -> None:
         """The longest idle go first. The one used last stays, even if it alone is over the cap."""
         by_use = sorted(self._mirrors.values(), key=lambda mirror: mirror.used_at)
         held = sum(map(_weight, by_use))

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, Strict
 
 from gridmate.protocol.chat import Id, Message, Mode, Session, SessionOptions, Step
+from gridmate.protocol.proposals import Proposal
 from gridmate.workbook.changes import Change, Model, Source
 
 PROTOCOL = 1
@@ -50,7 +51,7 @@ class Edit(Model):
     type: Literal["edit"] = "edit"
     n: EditNumber
     source: Source
-    changes: Annotated[list[Change], Field(max_length=20_000)]
+    changes: Annotated[list[Change], Field(max_length=20_000, fail_fast=True)]
 
 
 class Chat(Model):
@@ -163,3 +164,7 @@ class Changed(Model):
 
     type: Literal["changed"] = "changed"
     version: int
+
+
+ClientFrame = Hello | Edit | Chat | Open | Cancel
+ServerFrame = Welcome | Ack | Error | Message | Delta | StepUpdate | History | SessionUpdate | Changed | Proposal

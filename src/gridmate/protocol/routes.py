@@ -43,12 +43,14 @@ class SheetBands(Model):
     sheet: str
     range: str | None
     """The smallest range that holds all its cells."""
+    excluded: bool
+    rows_left_out: int
     bands: dict[int, str]
     """The hash of each band that has a cell. Band 0 begins at row 1."""
 
 
 class Bands(Model):
-    """`GET /api/workbooks/{id}/bands`"""
+    """`GET /api/workbooks/{id}/bands?sheet=&hashes=`: of one sheet or all; `hashes=false` leaves `bands` empty."""
 
     version: int
     band_rows: int

@@ -85,11 +85,8 @@ class Database:
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
     """Migrates first, and drains the writer on the way out."""
-    url = database_url(settings)
-    if url.drivername == "sqlite":
-        settings.make_home()
-    await migrate(url)
-    database = Database(url)
+    await migrate(settings)
+    database = Database(database_url(settings))
     try:
         yield database
     finally:

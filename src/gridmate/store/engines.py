@@ -30,6 +30,12 @@ def database_url(settings: Settings) -> URL:
     raise Refusal("settings", "GRIDMATE_DATABASE_URL must look like postgresql://user:password@host:5432/database.")
 
 
+def describe(url: URL) -> str:
+    if url.drivername == "sqlite":
+        return f"SQLite at {url.database}"
+    return f"Postgres at {url.host or 'localhost'}:{url.port or 5432}"
+
+
 def create_engine(url: URL, *, reading: bool = False) -> AsyncEngine:
     """One for `reading` opens no transactions, which saves two round trips a query."""
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8 if reading else 1}

@@ -124,7 +124,13 @@ async def replace_effects(connection: AsyncConnection, key: int, effects: dict[i
         await connection.execute(statement, [{"of_version": at, "effects": new} for at, new in effects.items()])
 
 
-async def prune(connection: AsyncConnection, key: int, before: float, most_bytes: int) -> int:
+async def reaching_back_before(connection: AsyncConnection, moment: float) -> set[int]:
+    """The keys of the workbooks whose oldest entry is older than that."""
+    oldest = (journal.c.workbook_key == workbooks.c.key) & (journal.c.version == workbooks.c.pruned_version + 1)
+    return set(await connection.scalars(select(workbooks.c.key).join(journal, oldest).where(journal.c.at < moment)))
+
+
+async def prune(connection: AsyncConnection, key: int, before: float, most_bytes: int) -> None:
     """Deletes the entries that are too old, or beyond the size, as far as the checkpoint covers them."""
     covered = await connection.scalar(select(checkpoints.c.version).where(checkpoints.c.workbook_key == key))
     size = sum(func.coalesce(func.length(column), 0) for column in (journal.c.effects, journal.c.changes))
@@ -133,11 +139,10 @@ async def prune(connection: AsyncConnection, key: int, before: float, most_bytes
     entries = sized.subquery()
     due = select(func.max(entries.c.version)).where((entries.c.at < before) | (entries.c.bytes > most_bytes))
     if not (up_to := min(await connection.scalar(due) or 0, covered or 0)):
-        return 0
+        return
     further = update(workbooks).where(workbooks.c.key == key, workbooks.c.pruned_version < up_to)
     await connection.execute(further.values(pruned_version=up_to))
-    old = delete(journal).where(journal.c.workbook_key == key, journal.c.version <= up_to)
-    return (await connection.execute(old)).rowcount
+    await connection.execute(delete(journal).where(journal.c.workbook_key == key, journal.c.version <= up_to))
 
 
 @cache

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Row, insert, select, text, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.protocol.chat import Mode, Status, Step, Usage
-from gridmate.store.tables import chat_messages
+from gridmate.store.tables import chat_messages, chat_sessions
 
 
 class Details(BaseModel):
@@ -20,8 +20,6 @@ class Details(BaseModel):
     mode: Mode | None = None
     thinking: str = ""
     steps: list[Step] = []
-    writes: list[str] = []
-    """A line for each write that the turn made, for the history of later turns."""
     cited: list[dict[str, Any]] = []
     lookup: bool = False
     notice: str | None = None
@@ -82,6 +80,14 @@ async def running_reply(connection: AsyncConnection, session_key: int) -> Stored
 async def silent_replies(connection: AsyncConnection, since: float) -> list[StoredMessage]:
     query = select(*_COLUMNS).where(_STREAMING, chat_messages.c.beat_at < since)
     return [_message(row) for row in await connection.execute(query)]
+
+
+async def sessions_saying(connection: AsyncConnection, workbook_key: int, phrase: str) -> set[int]:
+    """The keys of the workbook's sessions in which a message has the phrase."""
+    said = chat_messages.c.text.icontains(phrase, autoescape=True)
+    saying = select(chat_messages.c.key).where(chat_messages.c.session_key == chat_sessions.c.key, said).exists()
+    query = select(chat_sessions.c.key).where(chat_sessions.c.workbook_key == workbook_key, saying)
+    return set(await connection.scalars(query))
 
 
 async def add(connection: AsyncConnection, messages: list[StoredMessage]) -> list[StoredMessage]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, delete, select, update
+from sqlalchemy import ColumnElement, Row, delete, select, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.store.database import insert
@@ -69,10 +69,10 @@ async def silent_since(connection: AsyncConnection, moment: float) -> list[Store
     return await where(connection, chat_sessions.c.updated_at < moment)
 
 
-async def revisions(connection: AsyncConnection, workbook_keys: Collection[int]) -> dict[str, int]:
-    """Of these workbooks' sessions, by topic."""
+async def revisions(connection: AsyncConnection, wanted: Collection[tuple[int, str]]) -> dict[str, int]:
+    """Of the sessions of these users' keys and ids, by topic."""
     query = select(chat_sessions.c.user_key, chat_sessions.c.id, chat_sessions.c.revision)
-    rows = await connection.execute(query.where(chat_sessions.c.workbook_key.in_(workbook_keys)))
+    rows = await connection.execute(query.where(tuple_(chat_sessions.c.user_key, chat_sessions.c.id).in_(wanted)))
     return {session_topic(user_key, id): revision for user_key, id, revision in rows}
 
 

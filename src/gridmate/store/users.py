@@ -22,7 +22,13 @@ class User(NamedTuple):
     created_at: float = 0
     revoked_at: float | None = None
 
+    @property
+    def has_issuer(self) -> bool:
+        return self.identity.startswith("oidc:")
 
+
+TOPIC = "users"
+"""Hears when a user has been revoked, or given a new token."""
 OWNER = User(1, "owner", "name:owner")
 """Whoever holds the hub's own token."""
 

@@ -66,6 +66,14 @@ async def note_patterns(connection: AsyncConnection, key: int, patterns: str) ->
     await connection.execute(update(workbooks).where(workbooks.c.key == key).values(patterns=patterns))
 
 
+async def note_question(connection: AsyncConnection, key: int, version: int) -> None:
+    await connection.execute(update(workbooks).where(workbooks.c.key == key).values(asked_version=version))
+
+
+async def asked_version(connection: AsyncConnection, key: int) -> int:
+    return await connection.scalar(select(workbooks.c.asked_version).where(workbooks.c.key == key)) or 0
+
+
 async def delete_workbook(connection: AsyncConnection, key: int) -> None:
     await connection.execute(delete(workbooks).where(workbooks.c.key == key))
 

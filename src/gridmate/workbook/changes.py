@@ -1,8 +1,8 @@
 """Every change that a client can make to a mirror, as it travels in an `edit` frame."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, Strict, model_validator
 
 from gridmate.errors import Refusal
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area
@@ -39,6 +39,9 @@ CellValue = Annotated[
     | None,
     Field(union_mode="left_to_right"),
 ]
+_Item = TypeVar("_Item")
+# A frame of a million bad cells is refused at its first.
+Grid = Annotated[list[Annotated[list[_Item], FailFast()]], FailFast()]
 
 
 class Model(BaseModel):
@@ -79,10 +82,10 @@ class SetCells(Model):
     sheet: Name
     at: Address
     """The top left cell."""
-    values: list[list[CellValue]]
-    formulas: list[list[FormulaText | None]] | None = None
+    values: Grid[CellValue]
+    formulas: Grid[FormulaText | None] | None = None
     """Without it, all the cells are constants."""
-    formats: list[list[NumberFormat | None]] | None = None
+    formats: Grid[NumberFormat | None] | None = None
     """Without it, the cells keep their number formats. Null is General."""
 
     @model_validator(mode="after")

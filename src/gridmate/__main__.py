@@ -1,0 +1,4 @@
+from gridmate.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""One turn: its prompt, the tool loop, proposals and citations."""

@@ -1,0 +1,89 @@
+"""Stores a question, with the row of its reply, in one transaction."""
+
+import time
+import uuid
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from gridmate.assistant.sessions import option_columns
+from gridmate.errors import Refusal
+from gridmate.mirrors.mirror import Mirror
+from gridmate.mirrors.state import State
+from gridmate.protocol.frames import Chat
+from gridmate.store import messages, sessions
+from gridmate.store.faults import Deleted
+from gridmate.store.messages import Details, StoredMessage
+from gridmate.store.sessions import StoredSession
+from gridmate.store.tables import new_key
+
+_TITLE_CHARS = 60
+
+
+@dataclass(frozen=True)
+class Asked:
+    chat: Chat
+    earlier: StoredSession
+    """The session just before the question."""
+    session: StoredSession
+    question: StoredMessage
+    reply: StoredMessage
+
+
+@dataclass(frozen=True)
+class Repeat:
+    question: StoredMessage
+
+
+async def store_question(
+    connection: AsyncConnection, mirror: Mirror, state: State, chat: Chat, tokens: int
+) -> Asked | Repeat | Refusal:
+    """A refusal is returned, not raised, which would undo the other writes of its batch."""
+    session = await sessions.find(connection, mirror.user_key, chat.session, lock=True)
+    if known := await messages.find(connection, mirror.user_key, chat.id):
+        if session and (known.session_key, known.role, session.workbook_key) == (session.key, "user", mirror.key):
+            return Repeat(known)
+        return Refusal("invalid", "id: another message has this id. Give each question a new one.")
+    if session is None:
+        await sessions.begin(connection, mirror.user_key, mirror.key, chat.session, _title(chat.text))
+        session = await sessions.find(connection, mirror.user_key, chat.session, lock=True)
+    if session is None:
+        return Deleted("This workbook")
+    if session.workbook_key != mirror.key:
+        return of_another_workbook()
+    if session.messages and await messages.running_reply(connection, session.key):
+        return Refusal("busy", "A reply is still being written in this session. Wait for it, or stop it.")
+
+    details = Details(version=state.version, selection=chat.selection, mode=chat.mode)
+    question = _message(session, 1, "user", chat.id, details).model_copy(update={"text": chat.text, "tokens": tokens})
+    reply = _message(session, 2, "assistant", uuid.uuid4().hex, Details()).model_copy(update={"reply_to": chat.id})
+    question, reply = await messages.add(connection, [question, reply])
+    values = {"messages": reply.seq, "stamp": new_key(), "updated_at": question.created_at}
+    values |= option_columns(chat.options, session, state) if chat.options else {}
+    revised = await sessions.revise(connection, session.key, **values)
+    return Asked(chat, session, revised or session, question, reply)
+
+
+def of_another_workbook() -> Refusal:
+    return Refusal("invalid", "session: this session is about another workbook.")
+
+
+def _message(
+    session: StoredSession, place: int, role: Literal["user", "assistant"], id: str, details: Details
+) -> StoredMessage:
+    return StoredMessage(
+        user_key=session.user_key,
+        session_key=session.key,
+        id=id,
+        seq=session.messages + place,
+        role=role,
+        status="complete" if role == "user" else "streaming",
+        created_at=time.time(),
+        details=details,
+    )
+
+
+def _title(question: str) -> str:
+    line = " ".join(question.strip()[: 4 * _TITLE_CHARS].split()) or "Untitled"
+    return line if len(line) <= _TITLE_CHARS else line[:_TITLE_CHARS].rsplit(" ", 1)[0] + "…"

@@ -1,0 +1,52 @@
+"""The admin's record of turns: who asked what, what the model saw, and who approved each write."""
+
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
+
+import orjson
+
+from gridmate.assistant.proposals.desk import session_proposals
+from gridmate.assistant.services import Services
+from gridmate.store import messages, sessions, snapshots, users, workbooks
+from gridmate.store.messages import StoredMessage
+from gridmate.store.sessions import StoredSession
+from gridmate.store.users import User
+
+
+async def audit_trail(
+    services: Services, only: User | None = None, since: float | None = None, until: float | None = None
+) -> AsyncIterator[str]:
+    """A line of JSON for each turn, session by session."""
+    read = services.database.read
+    for user in [only] if only else await read(users.list_users):
+        for workbook in await read(workbooks.of_user, user.key):
+            for session in reversed(await read(sessions.of_workbook, workbook.key)):
+                place = {"user": user.name, "workbook": workbook.id, "workbook_name": workbook.name}
+                async for turn in _turns(services, session, since or 0, until or float("inf")):
+                    yield orjson.dumps(place | turn).decode()
+
+
+async def _turns(
+    services: Services, session: StoredSession, since: float, until: float
+) -> AsyncIterator[dict[str, object]]:
+    if session.updated_at < since:
+        return
+    said, proposals = (
+        await services.database.read(messages.page, session.key),
+        await session_proposals(services, session),
+    )
+    for question, reply in zip(said[::2], said[1::2], strict=True):
+        if since <= question.created_at < until:
+            snapshot = await services.database.read(snapshots.read, reply.key)
+            yield {
+                "session": session.id,
+                "asked_at": datetime.fromtimestamp(question.created_at, UTC).isoformat(),
+                "question": _said(question, {"selection", "mode"}),
+                "reply": _said(reply, {"notice", "lookup", "usage"}) | {"status": reply.status},
+                "context": orjson.Fragment(snapshot) if snapshot else None,
+                "proposals": [each.model_dump(mode="json") for each in proposals if each.reply == reply.id],
+            }
+
+
+def _said(message: StoredMessage, details: set[str]) -> dict[str, object]:
+    return {"id": message.id, "text": message.text, **message.details.model_dump(include=details)}

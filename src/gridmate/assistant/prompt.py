@@ -1,0 +1,107 @@
+"""Merges the instructions, memory and a fresh context into one system prompt, with the receipt for the whole request."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+
+from gridmate import metrics
+from gridmate.assistant.pins import pinned_ranges
+from gridmate.assistant.scope import Scope
+from gridmate.assistant.toolbox import tools_for
+from gridmate.claude.request import Json
+from gridmate.context.build import build_context
+from gridmate.context.inquiry import Inquiry
+from gridmate.context.prompt import INSTRUCTIONS
+from gridmate.context.receipt import Part, Receipt
+from gridmate.errors import Refusal
+from gridmate.memory.memory import Occasion, Recollected
+from gridmate.mirrors.mirror import Mirror
+from gridmate.mirrors.state import State
+from gridmate.protocol.chat import Mode
+from gridmate.text.tokens import count_tokens
+from gridmate.workbook.addresses import Range, parse_ranges
+from gridmate.workbook.net_change import NetChange, net_change
+
+_EARLIER_QUESTIONS = 3
+_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
+_MODES = {
+    "ask": "The user has chosen read-only mode, so you cannot propose edits.",
+    "approve": "Each proposal waits for the user's approval.",
+    "auto": "Proposals are written at once, unless they are risky and need the user's approval.",
+}
+_LENGTHS = {
+    "brief": " The user wants very short replies: the answer and its cells.",
+    "normal": "",
+    "detailed": " The user wants thorough replies, with the working shown.",
+}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: list[Json]
+    tools: list[Json]
+    receipt: Receipt
+
+
+async def inquire(scope: Scope, occasion: Occasion) -> Inquiry:
+    questions = [message.text for message in occasion.newest if message.role == "user"]
+    return Inquiry(
+        question=scope.question.text,
+        selection=_selection(scope.question.details.selection),
+        budget=occasion.options.context_tokens or scope.settings.context_tokens,
+        changes=await changes_since(scope.mirror, scope.session.seen_version, scope.start),
+        pins=pinned_ranges(scope.session.pins, scope.start),
+        earlier_questions=questions[-_EARLIER_QUESTIONS:],
+        today=date.today(),
+        name=scope.mirror.name,
+    )
+
+
+async def changes_since(mirror: Mirror, version: int, state: State) -> NetChange:
+    events, complete = await mirror.events(version, state.version)
+    return (
+        await asyncio.to_thread(net_change, events, state.workbook, complete=complete)
+        if events or not complete
+        else NetChange()
+    )
+
+
+async def build_prompt(scope: Scope, occasion: Occasion, recollected: Recollected) -> Prompt:
+    started = time.perf_counter()
+    inquiry = await inquire(scope, occasion)
+    context = await asyncio.to_thread(build_context, await scope.mirror.index(scope.start), inquiry)
+    metrics.CONTEXT_BUILD.labels("incremental").observe(time.perf_counter() - started)
+    metrics.CONTEXT_SIZE.observe(len(context.text.encode()))
+
+    preferences = _MODES[scope.mode] + _LENGTHS[occasion.options.length]
+    standing = "\n\n".join(filter(None, (recollected.standing.strip(), preferences))) + "\n\n"
+    stable = [{"type": "text", "text": text} | _BREAKPOINT for text in (INSTRUCTIONS + "\n", standing, context.stable)]
+    system = [*stable, {"type": "text", "text": context.volatile}]
+
+    parts = _fixed_parts(scope.mode) | context.receipt.parts | {"question": scope.question.tokens} | recollected.parts
+    for part, tokens in parts.items():
+        metrics.CONTEXT_TOKENS.labels(part).observe(tokens)
+    ratio = scope.services.claude.token_ratio(occasion.options.model or scope.settings.model)
+    totals = {"parts": parts, "version": scope.start.version, "model_tokens": round(sum(parts.values()) * ratio)}
+    receipt = context.receipt.model_copy(update=totals | {"recollections": recollected.recollections})
+    return Prompt([block for block in system if block["text"].strip()], _definitions(scope.mode), receipt)
+
+
+def _definitions(mode: Mode) -> list[Json]:
+    return [tool.definition for tool in tools_for(mode).values()]
+
+
+@cache
+def _fixed_parts(mode: Mode) -> dict[Part, int]:
+    return {"instructions": count_tokens(INSTRUCTIONS), "tools": count_tokens(json.dumps(_definitions(mode)))}
+
+
+def _selection(text: str | None) -> list[Range]:
+    # It is only a hint, and a host may give the name of a chart or a shape.
+    with suppress(Refusal):
+        return parse_ranges(text or "")
+    return []

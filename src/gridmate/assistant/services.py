@@ -1,0 +1,59 @@
+"""The parts that a node runs on, opened and closed together."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from gridmate.background import Background
+from gridmate.claude.client import Claude
+from gridmate.memory.memory import Memory
+from gridmate.memory.transcripts import Transcripts
+from gridmate.mirrors.exclusions import Exclusions
+from gridmate.mirrors.mirror import Surroundings
+from gridmate.mirrors.registry import Mirrors
+from gridmate.settings import Settings
+from gridmate.store import users
+from gridmate.store.bus import Bus
+from gridmate.store.cache import Cache, LocalCache
+from gridmate.store.database import Database, open_database
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    cache: Cache
+    bus: Bus
+    background: Background
+    exclusions: Exclusions
+    mirrors: Mirrors
+    transcripts: Transcripts
+    claude: Claude
+    memory: Memory
+
+
+@asynccontextmanager
+async def open_services(settings: Settings) -> AsyncIterator[Services]:
+    async with AsyncExitStack() as stack:
+        cache = await open_cache(settings)
+        stack.push_async_callback(cache.close)
+        database = await stack.enter_async_context(open_database(settings))
+        await database.write(users.ensure_user, users.OWNER.identity, users.OWNER.name)
+        claude, background, bus = Claude(settings), Background(), Bus(cache)
+        stack.push_async_callback(claude.close)
+        stack.push_async_callback(background.close)
+        exclusions = Exclusions(settings.excluded_sheets)
+        mirrors = Mirrors(Surroundings(settings, database, cache, bus, background, exclusions))
+        memory = Memory(settings, database, bus, claude, background)
+        transcripts = Transcripts(database, cache)
+        yield Services(settings, database, cache, bus, background, exclusions, mirrors, transcripts, claude, memory)
+
+
+async def open_cache(settings: Settings) -> Cache:
+    if settings.redis_url is None:
+        return LocalCache()
+    from gridmate.store.redis_cache import RedisCache
+
+    cache = RedisCache(settings.redis_url.get_secret_value())
+    await cache.started()
+    return cache

@@ -1,0 +1,135 @@
+"""One turn, from a stored question to a stored reply. It runs apart from any socket, and always ends its reply."""
+
+import asyncio
+import logging
+from typing import NamedTuple
+
+from gridmate import metrics
+from gridmate.assistant.asking import Asked
+from gridmate.assistant.citations import find_citations
+from gridmate.assistant.conversing import converse
+from gridmate.assistant.prompt import build_prompt, inquire
+from gridmate.assistant.proposals.desk import write_lines
+from gridmate.assistant.reply import end_reply
+from gridmate.assistant.scope import Scope
+from gridmate.assistant.snapshot import TurnSnapshot
+from gridmate.claude.usage import Meter
+from gridmate.context.look_up import look_up
+from gridmate.errors import Refusal
+from gridmate.logs import turn_id
+from gridmate.memory.memory import Occasion
+from gridmate.protocol.chat import SessionOptions, Status
+from gridmate.store.bus import Notice
+from gridmate.store.faults import patiently
+from gridmate.store.messages import StoredMessage
+from gridmate.text.tokens import count_tokens
+
+_log = logging.getLogger(__name__)
+
+
+class Ending(NamedTuple):
+    status: Status
+    notice: str | None = None
+
+
+CANCELLED = Ending("cancelled")
+INTERRUPTED = Ending("interrupted", "The hub stopped before the reply was finished. Ask again.")
+_BROKEN = Ending("failed", "The hub failed while answering. Its log says where. Try again.")
+
+
+class Turn:
+    def __init__(self, scope: Scope, asked: Asked) -> None:
+        self._scope, self._asked = scope, asked
+        self._meter, self._snapshot = Meter(), TurnSnapshot(scope)
+        self._newest: list[StoredMessage] | None = None
+        self._by_code = False
+        self._ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+
+    def stop(self, ending: Ending) -> None:
+        if not self._ending.done():
+            self._ending.set_result(ending)
+
+    async def run(self) -> None:
+        turn_id.set(self._scope.reply.id)
+        bus, topic = self._scope.services.bus, self._scope.session.topic
+        tasks = [asyncio.create_task(self._answer()), asyncio.create_task(self._keep_stored())]
+        bus.listen(topic, self._hear)
+        try:
+            ending = await self._ending
+        finally:
+            bus.ignore(topic, self._hear)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        self._scope.reply.flush()
+        metrics.TURNS.labels(ending.status).inc()
+        await self._finish(ending)
+        _log.info("A turn ended as %s after %d steps.", ending.status, self._scope.call + 1)
+
+    def _hear(self, notice: Notice) -> None:
+        if notice.get("cancel") == self._scope.reply.id or notice.get("deleted"):
+            self.stop(CANCELLED)
+
+    async def _keep_stored(self) -> None:
+        await self._scope.reply.keep_stored()
+        self.stop(CANCELLED)
+
+    async def _answer(self) -> None:
+        try:
+            async with self._scope.deadline:
+                self.stop(Ending("complete", await self._write_reply()))
+        except Refusal as refusal:
+            self.stop(Ending("failed", refusal.message))
+        except TimeoutError:
+            seconds = self._scope.settings.turn_seconds
+            self.stop(Ending("failed", f"The turn stopped at its limit of {seconds:g} seconds. Try again."))
+        except Exception:
+            _log.exception("A turn failed.")
+            self.stop(_BROKEN)
+
+    async def _write_reply(self) -> str | None:
+        scope, services = self._scope, self._scope.services
+        options = SessionOptions(**scope.session.options)
+        if options.model not in scope.settings.other_models:
+            options.model = None
+        self._newest = await services.transcripts.newest(self._asked.earlier)
+        writes = await write_lines(services, scope.session) if self._newest else {}
+        occasion = Occasion(scope.session, options, scope.question, self._asked.chat.metadata, self._newest, writes)
+        recollected = await services.memory.recollect(occasion)
+        if recollected.reply is None and scope.settings.has_model:
+            prompt = await build_prompt(scope, occasion, recollected)
+            return await converse(scope, prompt, recollected, options, self._meter, self._snapshot)
+        if recollected.reply is None:
+            self._by_code = True
+            inquiry = await inquire(scope, occasion)
+            found = await asyncio.to_thread(look_up, await scope.mirror.index(scope.start), inquiry)
+            scope.reply.add("delta", found + recollected.postscript)
+        else:
+            scope.reply.add("delta", recollected.reply)
+        return None
+
+    async def _finish(self, ending: Ending) -> None:
+        scope, reply = self._scope, self._scope.reply.as_stored()
+        reply.status, reply.details.notice = ending
+        reply.details.lookup = self._by_code
+        reply.details.usage = self._meter.spend if self._meter.spend.prompt else None
+        reply.tokens = await asyncio.to_thread(count_tokens, reply.text)
+        try:
+            await self._snapshot.finish()
+            if "[[" in reply.text:
+                await patiently(lambda: self._check_citations(reply))
+        except Refusal:
+            pass  # The session has been deleted. What the turn cost is still recorded.
+        except Exception:
+            _log.exception("A reply's snapshot or citations could not be stored.")
+        saw_changes = ending.status == "complete" and (self._by_code or self._snapshot.begun)
+        session = await end_reply(scope.services, reply, scope.start.version if saw_changes else None)
+        if session and self._newest is not None:
+            scope.services.transcripts.keep(session, [*self._newest, scope.question, reply])
+
+    async def _check_citations(self, reply: StoredMessage) -> None:
+        scope = self._scope
+        state = await scope.state()
+        events, _ = await scope.events(scope.start.version)
+        cited = await asyncio.to_thread(find_citations, reply.text, scope.seen, events)
+        reply.details.version, reply.details.cited = state.version, [each.model_dump(mode="json") for each in cited]

@@ -1,0 +1,40 @@
+"""The commands. Each only parses, calls and prints, and imports what it needs when it runs, so that help is instant."""
+
+import io
+import sys
+
+import typer
+
+from gridmate.cli import addin, admin, audit, doctor, files, serve, users
+from gridmate.errors import Refusal
+
+app = typer.Typer(
+    help="An assistant inside Excel that knows the workbook as it is now, what changed, and what was said.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+_PANELS = {
+    "Run": [serve.serve, serve.token, doctor.doctor],
+    "Files": [files.ask, files.context, audit.audit, files.frames],
+    "Excel": [addin.install, addin.uninstall, addin.manifest],
+    "Administer": [admin.migrate, admin.prune, admin.audit_export],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
+app.add_typer(users.app, name="user", rich_help_panel="Administer")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would encode what is piped in a code page that lacks most of a workbook's characters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="gridmate")
+    except Refusal as refusal:
+        sys.exit(f"gridmate: {refusal}")
+    except OSError as error:
+        sys.exit(f"gridmate: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))

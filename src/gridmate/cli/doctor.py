@@ -1,0 +1,81 @@
+"""The command that finds out why the hub does not work."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+import typer
+
+from gridmate.cli.running import run
+from gridmate.cli.serve import DEFAULT_PORT, Host, Port
+from gridmate.errors import Refusal
+
+if TYPE_CHECKING:
+    from gridmate.settings import Settings
+
+
+def doctor(host: Host = "127.0.0.1", port: Port = DEFAULT_PORT) -> None:
+    """Check the database, Redis, the model and the port, and say how to mend each. Asks the model for one word."""
+    from gridmate.settings import load_settings
+
+    settings = load_settings()
+    checks: dict[str, Callable[[], Awaitable[str]]] = {
+        "database": lambda: _database(settings),
+        "redis": lambda: _redis(settings),
+        "model": lambda: _model(settings),
+        "port": lambda: asyncio.to_thread(_port, settings, host, port),
+    }
+    if not all([run(_report(name, check)) for name, check in checks.items()]):  # noqa: C419  (every check runs)
+        raise typer.Exit(1)
+
+
+async def _report(name: str, check: Callable[[], Awaitable[str]]) -> bool:
+    try:
+        finding, is_well = await check(), True
+    except Refusal as refusal:
+        finding, is_well = refusal.message, False
+    verdict = typer.style("ok  ", fg="green") if is_well else typer.style("FAIL", fg="red")
+    typer.echo(f"{verdict}  {name:8}  {finding}")
+    return is_well
+
+
+async def _database(settings: "Settings") -> str:
+    from gridmate.store.engines import database_url, describe
+    from gridmate.store.migrate import is_up_to_date
+
+    state = "is up to date" if await is_up_to_date(settings) else "answers, and `gridmate serve` will migrate it"
+    return f"{describe(database_url(settings))} {state}."
+
+
+async def _redis(settings: "Settings") -> str:
+    from gridmate.assistant.services import open_cache
+
+    if settings.redis_url is None:
+        return "Not set, so the cache is in the process. Several nodes need GRIDMATE_REDIS_URL."
+    cache = await open_cache(settings)
+    await cache.close()
+    if not cache.is_up:
+        raise Refusal(
+            "redis", "Redis does not answer. Start it, or check the address and password in GRIDMATE_REDIS_URL."
+        )
+    return "Redis answers."
+
+
+async def _model(settings: "Settings") -> str:
+    from gridmate.claude.client import Claude
+
+    if not settings.has_model:
+        return "Not set, so questions get look-ups. Set GRIDMATE_API_KEY for answers from Claude."
+    claude = Claude(settings)
+    try:
+        return await claude.check()
+    finally:
+        await claude.close()
+
+
+def _port(settings: "Settings", host: str, port: int) -> str:
+    from gridmate.server.certificate import certificate_files
+    from gridmate.server.run import listen
+
+    listen(host, port).close()
+    return f"{host}:{port} is free, and will speak {'HTTPS' if certificate_files(settings) else 'plain HTTP'}."

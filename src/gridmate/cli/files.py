@@ -1,0 +1,132 @@
+"""The commands that work on a workbook file, with no hub running."""
+
+import asyncio
+import re
+import sys
+import tempfile
+from contextlib import AsyncExitStack
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gridmate.cli.running import progress_bar
+from gridmate.errors import Refusal
+
+if TYPE_CHECKING:
+    from gridmate.client import Client
+    from gridmate.workbook.workbook import Workbook
+
+File = Annotated[Path, typer.Argument(help="An .xlsx, .xlsm or .csv file.", show_default=False)]
+Select = Annotated[str | None, typer.Option(help="The selected cells, such as Inputs!B4.", metavar="CELL")]
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def ask(
+    file: File,
+    question: Annotated[str | None, typer.Argument(help="Without it, a chat begins.", show_default=False)] = None,
+    select: Select = None,
+) -> None:
+    """Answer a question about a workbook file. Nothing is kept."""
+    from gridmate.workbook.addresses import parse_ranges
+
+    parse_ranges(select or "")
+    with tempfile.TemporaryDirectory() as home, asyncio.Runner() as runner:
+        stack = AsyncExitStack()
+        try:
+            client = runner.run(_load_into_own_hub(stack, Path(home), file))
+            if question is not None and not runner.run(_answer(client, question, select)):
+                raise typer.Exit(1)
+            while question is None and (line := _next_question()):
+                runner.run(_answer(client, line, select))
+        finally:
+            runner.run(stack.aclose())
+
+
+def context(
+    file: File,
+    question: Annotated[str, typer.Argument(show_default=False)],
+    select: Select = None,
+    tokens: Annotated[int | None, typer.Option(help="The budget, in o200k tokens.", min=500)] = None,
+) -> None:
+    """Print what the model would be told about a workbook file for this question. Needs no model."""
+    from gridmate.context.build import build_context
+    from gridmate.context.index import WorkbookIndex
+    from gridmate.context.inquiry import Inquiry
+    from gridmate.settings import load_settings
+    from gridmate.workbook.addresses import parse_ranges
+
+    budget, workbook = tokens or load_settings().context_tokens, open_workbook(file)
+    first_sheet = workbook.sheets[0].name if workbook.sheets else None
+    selection = [
+        each._replace(sheet=workbook.sheet(each.sheet).name) for each in parse_ranges(select or "", first_sheet)
+    ]
+    inquiry = Inquiry(question=question, selection=selection, budget=budget, today=date.today(), name=file.name)
+    _print(build_context(WorkbookIndex.build(workbook), inquiry).text.rstrip() + "\n")
+
+
+def frames(file: File) -> None:
+    """Print the edit frames that load a workbook file, one JSON object a line."""
+    from gridmate.files.read import in_frames, read_changes
+    from gridmate.protocol.frames import Edit
+
+    with progress_bar(f"Reading {file.name}") as progress:
+        for n, changes in enumerate(in_frames(read_changes(file, progress, warn=_warn)), 1):
+            sys.stdout.write(Edit(n=n, source="load", changes=changes).model_dump_json(exclude_none=True) + "\n")
+
+
+def open_workbook(file: Path) -> "Workbook":
+    from gridmate.files.read import read_workbook
+
+    with progress_bar(f"Reading {file.name}") as progress:
+        return read_workbook(file, progress, warn=_warn)
+
+
+async def _load_into_own_hub(stack: AsyncExitStack, home: Path, file: Path) -> "Client":
+    from gridmate.client import Client
+    from gridmate.server.run import running_hub
+    from gridmate.server.signin import owner_token
+    from gridmate.settings import load_settings
+
+    private = dict.fromkeys(("token", "database_url", "redis_url", "oidc_issuer")) | {"home": home}
+    settings = load_settings().model_copy(update=private)
+    running = await stack.enter_async_context(running_hub(settings))
+    client = Client(f"http://127.0.0.1:{running.port}", owner_token(settings), "file", name=file.name[:300])
+    await stack.enter_async_context(client)
+    with progress_bar(f"Reading {file.name}") as progress:
+        for warning in await client.load(file, progress):
+            _warn(warning)
+    return client
+
+
+async def _answer(client: "Client", question: str, selection: str | None) -> bool:
+    if not question.strip():
+        raise Refusal("invalid", "The question is empty.")
+    reply = await client.ask(question, selection=selection, on_text=_print)
+    _print("\n" * bool(reply.text))
+    for citation in reply.citations:
+        if citation.status != "ok":
+            _warn(f"The reply cites {citation.quoted} for {citation.cell}, which holds {citation.now or 'nothing'}.")
+    if reply.notice:
+        _warn(reply.notice)
+    return reply.status == "complete"
+
+
+def _next_question() -> str | None:
+    try:
+        while not (line := input("\n> " if sys.stdin.isatty() else "").strip()):
+            pass
+    except EOFError:
+        return None
+    return line
+
+
+def _print(text: str) -> None:
+    """Without control characters, by which a cell could drive the terminal."""
+    typer.echo(_CONTROLS.sub("", text), nl=False)
+
+
+def _warn(line: str) -> None:
+    typer.echo(_CONTROLS.sub("", line), err=True)

@@ -1,0 +1,45 @@
+"""What commands share: an event loop, the hub's services, and a progress bar."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from gridmate.assistant.services import Services
+
+_Result = TypeVar("_Result")
+
+
+def run(work: Coroutine[Any, Any, _Result]) -> _Result:
+    if sys.platform == "win32":
+        return asyncio.run(work)
+    import uvloop
+
+    return uvloop.run(work)
+
+
+def with_services(work: Callable[["Services"], Awaitable[_Result]]) -> _Result:
+    """On the hub's own database and cache, whether or not a hub is running."""
+    from gridmate.assistant.services import open_services
+    from gridmate.settings import load_settings
+
+    async def opened() -> _Result:
+        async with open_services(load_settings()) as services:
+            return await work(services)
+
+    return run(opened())
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the share that is done. It shows only on a terminal, and leaves nothing behind."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+        task = bar.add_task(escape(description), total=1)
+        yield lambda share: bar.update(task, completed=share)

@@ -1,0 +1,227 @@
+"""Streams edits to a hub, and asks it questions.
+
+Edits and questions stay in an outbox until they are answered. When the socket drops, the client connects again and
+sends them again, and the hub sees to it that each takes effect once.
+"""
+
+import asyncio
+import json
+import random
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from ssl import SSLContext
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from gridmate.errors import Refusal, invalid
+from gridmate.protocol.chat import Message, Mode
+from gridmate.protocol.frames import PROTOCOL, Cancel, Chat, Close
+from gridmate.workbook.changes import Change, Source, SyncBegin, SyncEnd
+
+__all__ = ["Client", "Message", "Refusal"]
+
+_LONGEST_PAUSE = 5
+_FINAL_CLOSES = {
+    Close.FAULT: Refusal("invalid", "The hub refused this client's greeting."),
+    Close.BAD_TOKEN: Refusal("unauthorized", "The token is wrong, expired or revoked."),
+    Close.RESYNC: Refusal("resync", "The hub's database was restored and lost edits. Load the workbook again."),
+    Close.DELETED: Refusal("deleted", "The workbook was deleted on the hub."),
+}
+
+
+@dataclass
+class _Unanswered:
+    frame: str
+    answer: asyncio.Future[Any]
+    on_text: Callable[[str], object] | None = None
+    reply_id: str | None = None
+    text: str = ""
+
+
+class Client:
+    """Use it as `async with Client(...) as client`. Whatever the hub refuses raises `Refusal`."""
+
+    def __init__(
+        self, url: str, token: str, workbook: str, *, name: str | None = None, ssl: SSLContext | None = None
+    ) -> None:
+        """`workbook` is an id of your choice, of letters, digits, `_` and `-`."""
+        self.session = uuid.uuid4().hex
+        """The session of the questions that name none."""
+        self._url, self._ssl = url.rstrip("/").replace("http", "ws", 1) + "/ws", ssl
+        book = {"id": workbook, "name": name or workbook}
+        self._hello = {"type": "hello", "protocol": PROTOCOL, "token": token, "client": self.session, "workbook": book}
+        self._outbox: dict[int | str, _Unanswered] = {}
+        self._unsent: asyncio.Queue[str] = asyncio.Queue()
+        self._last_n = self._answered_n = self._frame_bytes = 0
+        self._closed: Refusal | None = Refusal("closed", "The client is not connected. Use it in `async with`.")
+
+    async def __aenter__(self) -> Self:
+        try:
+            socket = await self._connect()
+        except (OSError, WebSocketException) as error:
+            raise Refusal("unreachable", f"Cannot reach the hub at {self._url}: {error}") from None
+        self._closed, self._task = None, asyncio.create_task(self._stay_connected(socket))
+        return self
+
+    async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """Waits for the edits that are still unanswered."""
+        try:
+            if failure is None:
+                await asyncio.gather(*(waiting.answer for key, waiting in self._outbox.items() if isinstance(key, int)))
+        finally:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+            self._fail(Refusal("closed", "The client has been closed."))
+
+    def edit(self, *changes: Change | Mapping[str, Any], source: Source = "user") -> asyncio.Future[int]:
+        """Sends the changes as one edit. Await it for the workbook's new version, or go on without waiting."""
+        n = self._last_n + 1
+        waiting = self._post(n, {"type": "edit", "n": n, "source": source, "changes": changes})
+        self._last_n = n
+        return waiting.answer
+
+    async def load(self, path: str | Path, progress: Callable[[float], None] | None = None) -> list[str]:
+        """Replaces the workbook with an .xlsx, .xlsm or CSV file. Gives warnings about what was ambiguous in it."""
+        from gridmate.files.read import in_frames, read_changes
+
+        warnings: list[str] = []
+        frames = in_frames(read_changes(Path(path), progress, warn=warnings.append), self._frame_bytes // 4)
+        begin: list[Change] = [SyncBegin(sheets=[])]
+        while changes := await asyncio.to_thread(next, frames, None):
+            await self.edit(*begin, *changes, source="load")
+            begin = []
+        await self.edit(*begin, SyncEnd(), source="load")
+        return warnings
+
+    async def ask(
+        self,
+        text: str,
+        *,
+        session: str | None = None,
+        selection: str | None = None,
+        mode: Mode = "ask",
+        on_text: Callable[[str], object] | None = None,
+    ) -> Message:
+        """Gives the reply once it has ended, whatever its `status`. Cancelling this call stops the reply."""
+        try:
+            chat = Chat(id=uuid.uuid4().hex, session=session or self.session, text=text, selection=selection, mode=mode)
+        except ValidationError as failure:
+            raise invalid(failure) from None
+        waiting = self._post(chat.id, chat)
+        waiting.on_text = on_text
+        try:
+            reply: Message = await waiting.answer
+        except asyncio.CancelledError:
+            self._outbox.pop(chat.id, None)
+            self._unsent.put_nowait(Cancel(session=chat.session, id=chat.id).model_dump_json())
+            raise
+        return reply
+
+    def _post(self, key: int | str, frame: object) -> _Unanswered:
+        if self._closed:
+            raise self._closed
+        if len(encoded := to_json(frame, exclude_none=True)) > self._frame_bytes:
+            raise Refusal("too_large", f"A frame can have at most {self._frame_bytes:,} bytes. Send less at once.")
+        waiting = self._outbox[key] = _Unanswered(encoded.decode(), asyncio.get_running_loop().create_future())
+        self._unsent.put_nowait(waiting.frame)
+        return waiting
+
+    async def _connect(self) -> ClientConnection:
+        options: dict[str, Any] = {"ssl": self._ssl} if self._ssl else {}
+        if urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1"):
+            options["proxy"] = None
+        socket = await connect(self._url, max_size=None, **options)
+        await socket.send(json.dumps(self._hello))
+        greeting = json.loads(await socket.recv())
+        if greeting["type"] != "welcome" or greeting["last_n"] < self._answered_n:
+            await socket.close()
+            raise _refusal(greeting) if greeting["type"] == "error" else _FINAL_CLOSES[Close.RESYNC]
+        self._frame_bytes = greeting["limits"]["frame_bytes"]
+        return socket
+
+    async def _stay_connected(self, socket: ClientConnection) -> None:
+        try:
+            while True:
+                await self._exchange(socket)
+                socket = await self._reconnect()
+        except Exception as error:
+            self._fail(error if isinstance(error, Refusal) else Refusal("closed", f"The client failed: {error!r}"))
+
+    async def _reconnect(self) -> ClientConnection:
+        pause = 0.05
+        while True:
+            await asyncio.sleep(random.uniform(pause, 2 * pause))
+            pause = min(2 * pause, _LONGEST_PAUSE / 2)
+            try:
+                return await self._connect()
+            except Refusal as refusal:
+                if refusal.code != "over_limit":
+                    raise
+            except (OSError, WebSocketException) as error:
+                if isinstance(error, InvalidStatus) and error.response.status_code == 403:
+                    raise Refusal("forbidden", "The hub does not serve this host name.") from None
+
+    async def _exchange(self, socket: ClientConnection) -> None:
+        self._unsent = asyncio.Queue()
+        for waiting in self._outbox.values():
+            self._unsent.put_nowait(waiting.frame)
+        sending = asyncio.create_task(self._send_all(socket))
+        try:
+            while True:
+                self._take(json.loads(await socket.recv()))
+        except ConnectionClosed:
+            if final := next((why for code, why in _FINAL_CLOSES.items() if code == socket.close_code), None):
+                raise final from None
+        finally:
+            sending.cancel()
+            await asyncio.gather(sending, socket.close(), return_exceptions=True)
+
+    async def _send_all(self, socket: ClientConnection) -> None:
+        while True:
+            await socket.send(await self._unsent.get())
+
+    def _take(self, frame: dict[str, Any]) -> None:
+        match frame:
+            case {"type": "ack" | "error", "n": int(n)}:
+                self._answered_n = max(self._answered_n, n)
+                self._answer(n, frame["version"] if frame["type"] == "ack" else _refusal(frame))
+            case {"type": "error", "id": str(id)}:
+                self._answer(id, _refusal(frame))
+            case {"type": "message", "reply_to": str(id)} if waiting := self._outbox.get(id):
+                waiting.reply_id = frame["id"]
+                _add_text(waiting, frame["text"][len(waiting.text) :])
+                if frame["status"] != "streaming":
+                    self._answer(id, Message.model_validate(frame))
+            case {"type": "delta", "id": id, "text": text}:
+                for waiting in self._outbox.values():
+                    if waiting.reply_id == id:
+                        _add_text(waiting, text)
+
+    def _answer(self, key: int | str, answer: object) -> None:
+        if (waiting := self._outbox.pop(key, None)) and not waiting.answer.done():
+            if isinstance(answer, Refusal):
+                waiting.answer.set_exception(answer)
+            else:
+                waiting.answer.set_result(answer)
+
+    def _fail(self, refusal: Refusal) -> None:
+        self._closed = self._closed or refusal
+        for key in list(self._outbox):
+            self._answer(key, refusal)
+
+
+def _refusal(error: Mapping[str, Any]) -> Refusal:
+    return Refusal(error["code"], error["message"])
+
+
+def _add_text(waiting: _Unanswered, text: str) -> None:
+    waiting.text += text
+    if text and waiting.on_text:
+        waiting.on_text(text)

@@ -1,0 +1,1 @@
+"""The Starlette app: the WebSocket hub, the HTTP routes and signing in."""

@@ -1,0 +1,67 @@
+import os
+from contextlib import AsyncExitStack
+
+import hypothesis
+import pytest
+
+from tests.support.fake_claude import FakeClaude
+from tests.support.hub import start_hub
+from tests.support.services import Postgres, Redis
+
+for name in [name for name in os.environ if name.upper().startswith(("ANTHROPIC_", "GRIDMATE_"))]:
+    del os.environ[name]
+
+hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def model():
+    with FakeClaude() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def team(postgres, redis):
+    """The settings for an empty Postgres database and Redis."""
+    return {"database_url": postgres.new_database(), "redis_url": redis.emptied()}
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def storage(request):
+    """Runs a test once on SQLite alone, and once on Postgres with Redis."""
+    return request.getfixturevalue("team") if request.param == "postgres" else {}
+
+
+@pytest.fixture
+async def hubs(model, tmp_path):
+    """Starts hubs in this process, with the settings given. They share a home, and so an SQLite file."""
+    async with AsyncExitStack() as stack:
+
+        async def start(**settings):
+            return await stack.enter_async_context(start_hub(tmp_path / "home", model, **settings))
+
+        yield start
+
+
+@pytest.fixture
+def hub_settings(request):
+    return request.getfixturevalue("storage") if "storage" in request.fixturenames else {}
+
+
+@pytest.fixture
+async def hub(hub_settings, hubs):
+    """On SQLite, or on each kind of storage for a test that also asks for `storage`."""
+    return await hubs(**hub_settings)
