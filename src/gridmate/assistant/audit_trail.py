@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from gridmate.assistant.proposals.desk import session_proposals
+from gridmate.assistant.proposals import session_proposals
 from gridmate.assistant.services import Services
 from gridmate.store import messages, sessions, snapshots, users, workbooks
 from gridmate.store.messages import StoredMessage
@@ -33,7 +33,7 @@ async def _turns(
         return
     said, proposals = (
         await services.database.read(messages.page, session.key),
-        await session_proposals(services, session),
+        await session_proposals(services, session, limit=None),
     )
     for question, reply in zip(said[::2], said[1::2], strict=True):
         if since <= question.created_at < until:

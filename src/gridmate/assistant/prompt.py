@@ -1,4 +1,4 @@
-"""Merges the instructions, memory and a fresh context into one system prompt, with the receipt for the whole request."""
+"""Merges the instructions, memory and a fresh context into one system prompt, with the request's receipt."""
 
 import asyncio
 import json
@@ -63,11 +63,9 @@ async def inquire(scope: Scope, occasion: Occasion) -> Inquiry:
 
 async def changes_since(mirror: Mirror, version: int, state: State) -> NetChange:
     events, complete = await mirror.events(version, state.version)
-    return (
-        await asyncio.to_thread(net_change, events, state.workbook, complete=complete)
-        if events or not complete
-        else NetChange()
-    )
+    if not events:
+        return NetChange(complete=complete)
+    return await asyncio.to_thread(net_change, events, state.workbook, complete=complete)
 
 
 async def build_prompt(scope: Scope, occasion: Occasion, recollected: Recollected) -> Prompt:

@@ -9,7 +9,7 @@ from gridmate.assistant.asking import Asked
 from gridmate.assistant.citations import find_citations
 from gridmate.assistant.conversing import converse
 from gridmate.assistant.prompt import build_prompt, inquire
-from gridmate.assistant.proposals.desk import write_lines
+from gridmate.assistant.proposals import write_lines
 from gridmate.assistant.reply import end_reply
 from gridmate.assistant.scope import Scope
 from gridmate.assistant.snapshot import TurnSnapshot

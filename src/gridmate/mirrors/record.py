@@ -1,4 +1,4 @@
-"""One workbook as it is stored: a checkpoint and a journal in SQL, and a copy of the checkpoint and its tail in the cache."""
+"""One workbook as it is stored: a checkpoint and a journal in SQL, and a copy of their newest part in the cache."""
 
 import asyncio
 import time

@@ -5,7 +5,17 @@ from starlette.exceptions import HTTPException
 from starlette.routing import BaseRoute, WebSocketRoute
 
 from gridmate.errors import Refusal
-from gridmate.server import health_routes, page_routes, session_routes, workbook_routes
+from gridmate.server import (
+    audit_routes,
+    file_routes,
+    health_routes,
+    memory_routes,
+    page_routes,
+    proposal_routes,
+    session_routes,
+    source_routes,
+    workbook_routes,
+)
 from gridmate.server.api import failure
 from gridmate.server.connection import serve_socket
 from gridmate.server.guard import Guard
@@ -16,6 +26,11 @@ ROUTES: list[BaseRoute] = [
     *health_routes.ROUTES,
     *workbook_routes.ROUTES,
     *session_routes.ROUTES,
+    *proposal_routes.ROUTES,
+    *audit_routes.ROUTES,
+    *memory_routes.ROUTES,
+    *source_routes.ROUTES,
+    *file_routes.ROUTES,
     *page_routes.ROUTES,
 ]
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from gridmate.assistant.asking import of_another_workbook
 from gridmate.assistant.presenting import judge_citations, present_message, present_session
-from gridmate.assistant.proposals.desk import session_proposals
+from gridmate.assistant.proposals import session_proposals
 from gridmate.assistant.services import Services
 from gridmate.claude.response import DeltaKind
 from gridmate.mirrors.mirror import Mirror
@@ -148,8 +148,6 @@ class Follower:
             self._start_over(session, said[0].seq - 1)
         elif self._key not in (None, session.key) or session.revision != self._revision + 1:
             return False
-        if "proposal" in notice:
-            await self._send_proposals([Proposal(**notice["proposal"])])
         await self._send_news(session, said)
         return True
 

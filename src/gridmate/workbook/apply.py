@@ -194,7 +194,7 @@ def _check_sheet_name(name: str) -> None:
 
 
 def _mark_arrays(effect: Effect, *versions: Workbook) -> Effect:
-    """An array's cells have no formula of their own. It may have grown or shrunk in this edit, so both versions count."""
+    """An array's cells have no formula of their own. It may have grown or shrunk just now, so both versions count."""
     if not isinstance(effect, CellsEdited):
         return effect
     sheets = [sheet for version in versions if (sheet := version.sheets_by_id.get(effect.sheet))]

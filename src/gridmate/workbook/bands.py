@@ -20,7 +20,8 @@ def band_hashes(sheet: Sheet) -> dict[int, str]:
     hashes = {}
     for band, cells in groupby(sheet.cells(), key=lambda found: (found[0] - 1) // BAND_ROWS):
         records = "".join(
-            f"{row}\x1f{column}\x1f{_spell(value)}\x1f{formula.text(row, column) if formula else ''}\x1f{format or ''}\x1f"
+            f"{row}\x1f{column}\x1f{_spell(value)}\x1f"
+            f"{formula.text(row, column) if formula else ''}\x1f{format or ''}\x1f"
             for row, column, (value, formula, format) in cells
         )
         hashes[band] = hashlib.sha256(records.encode()).hexdigest()[:16]

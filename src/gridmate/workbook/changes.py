@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, Strict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, model_validator
 
 from gridmate.errors import Refusal
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area
@@ -41,7 +41,7 @@ CellValue = Annotated[
 ]
 _Item = TypeVar("_Item")
 # A frame of a million bad cells is refused at its first.
-Grid = Annotated[list[Annotated[list[_Item], FailFast()]], FailFast()]
+Grid = Annotated[list[Annotated[list[_Item], Field(fail_fast=True)]], Field(fail_fast=True)]
 
 
 class Model(BaseModel):
