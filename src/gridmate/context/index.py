@@ -1,0 +1,146 @@
+"""All that is worked out about one version of a workbook before a question is asked.
+
+An index is immutable, so any thread may use it. The next version's shares whatever an edit did not touch.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from gridmate.context.postings import Page
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.dependencies.graph import Graph
+from gridmate.workbook.layout.layout import Layout
+from gridmate.workbook.layout.lines import Line, Naming, line_at, naming_of
+from gridmate.workbook.layout.meaning import LARGE_TABLE_ROWS, Clues, KeyCells, find_key_cells
+from gridmate.workbook.layout.profile import Profile
+from gridmate.workbook.layout.units import scale_stated
+from gridmate.workbook.sheet import Row, Sheet
+from gridmate.workbook.workbook import Workbook
+
+FIRST_PAGES = 8
+"""The pages of each sheet in which misspelt words and quoted numbers are looked for."""
+_MOST_PROFILES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class SheetIndex:
+    sheet: Sheet
+    layout: Layout
+    clues: Clues
+    pages: Mapping[int, Page] = field(default_factory=dict, repr=False)
+    """In order."""
+    profiles: tuple[Profile, ...] = ()
+    written: dict[int, tuple[Row, dict[int, tuple[str, int]]]] = field(default_factory=dict, repr=False)
+    """Pieces of rows as text with their tokens, kept by `notation` and shared between versions."""
+
+    @staticmethod
+    def empty(sheet: Sheet, date1904: bool) -> "SheetIndex":
+        bare, layout = Sheet(sheet.id, sheet.name), Layout(date1904=date1904)
+        return SheetIndex(bare, layout, Clues.of(bare, layout))
+
+    def updated(self, sheet: Sheet) -> "SheetIndex":
+        if sheet is self.sheet:
+            return self
+        layout = self.layout.updated(self.sheet, sheet)
+        clues = self.clues if layout is self.layout and sheet.name == self.sheet.name else Clues.of(sheet, layout)
+        pages = {}
+        for number in sorted(sheet.pages):
+            rows, known = sheet.pages[number], self.pages.get(number)
+            pages[number] = known if known and known.rows is rows else Page.of(rows, layout.date1904, known)
+        earlier = {profile.area._replace(bottom=0): profile for profile in self.profiles}
+        large = [table.area for table in layout.tables if table.area.height >= LARGE_TABLE_ROWS][:_MOST_PROFILES]
+        profiles = tuple(Profile.of(sheet, area, earlier.get(area._replace(bottom=0))) for area in large)
+        return SheetIndex(
+            sheet, layout, clues, pages, profiles, self.written if sheet.arrays == self.sheet.arrays else {}
+        )
+
+    def lines(self, row: int) -> tuple[Line, ...]:
+        return self.layout.lines(self.sheet, row)
+
+    def line(self, row: int, column: int) -> Line | None:
+        lines = self.layout.lines(self.sheet, row)
+        return lines[0] if len(lines) == 1 else line_at(lines, column)
+
+    @cached_property
+    def extent(self) -> Area | None:
+        if not self.pages:
+            return None
+        tops, lefts, bottoms, rights = zip(*(page.extent for page in self.pages.values()), strict=True)
+        return Area(tops[0], min(lefts), bottoms[-1], max(rights))
+
+    @cached_property
+    def row_count(self) -> int:
+        return sum(map(len, self.sheet.pages.values()))
+
+    @cached_property
+    def first_pages(self) -> list[Page]:
+        return [page for page, _ in zip(self.pages.values(), range(FIRST_PAGES), strict=False)]
+
+
+@dataclass(frozen=True, eq=False)
+class WorkbookIndex:
+    workbook: Workbook
+    graph: Graph
+    sheets: Mapping[int, SheetIndex] = field(default_factory=dict, repr=False)
+    """By id, in the workbook's order."""
+    key_cells: KeyCells = field(default_factory=lambda: KeyCells([], [], []), repr=False)
+    vocabulary: Mapping[str, list[str]] = field(default_factory=dict, repr=False)
+    """The stems of the workbook's words, in order, under their first letters."""
+
+    @staticmethod
+    def build(workbook: Workbook) -> "WorkbookIndex":
+        return WorkbookIndex(Workbook(), Graph.build(Workbook())).updated(workbook)
+
+    def updated(self, workbook: Workbook) -> "WorkbookIndex":
+        """The index of another version of the same workbook."""
+        if workbook is self.workbook:
+            return self
+        known = self.sheets if workbook.date1904 == self.workbook.date1904 else {}
+        sheets = {
+            sheet.id: (known.get(sheet.id) or SheetIndex.empty(sheet, workbook.date1904)).updated(sheet)
+            for sheet in workbook.sheets
+        }
+        index = replace(self, workbook=workbook, graph=self.graph.updated(workbook), sheets=sheets)
+        if not index.graph.same_formulas(self.graph) or _clues(index) != _clues(self):
+            index = replace(
+                index, key_cells=find_key_cells(index.graph, {id: each.clues for id, each in sheets.items()})
+            )
+        if _term_sets(index) != _term_sets(self):
+            index = replace(index, vocabulary=_vocabulary(index))
+        return index
+
+    def layout(self, sheet: int) -> Layout:
+        return self.sheets[sheet].layout
+
+    def naming(self, sheet: int, row: int, column: int) -> Naming:
+        """The cell need not hold anything."""
+        index = self.sheets[sheet]
+        header = next((header for header in index.layout.headers_over(row) if column in header.names), None)
+        if line := index.line(row, column):
+            return naming_of(index.sheet, line, header, column)
+        return Naming(header=header.names[column] if header else "")
+
+    def scale(self, sheet: int, row: int, column: int) -> float:
+        """What 1 stands for in the cell, going by the nearest statement of units: 1,000 under "in thousands"."""
+        texts = *self.naming(sheet, row, column), self.layout(sheet).units
+        return next(filter(None, map(scale_stated, texts)), 1.0)
+
+
+def _clues(index: WorkbookIndex) -> list[int]:
+    return [id(each.clues) for each in index.sheets.values()]
+
+
+def _term_sets(index: WorkbookIndex) -> list[int]:
+    return [id(page.terms) for each in index.sheets.values() for page in each.first_pages]
+
+
+def _vocabulary(index: WorkbookIndex) -> dict[str, list[str]]:
+    stems: set[str] = set()
+    for each in index.sheets.values():
+        for page in each.first_pages:
+            stems.update(filter(str.isalpha, page.terms))
+    by_letter: dict[str, list[str]] = {}
+    for each_stem in stems:
+        by_letter.setdefault(each_stem[0], []).append(each_stem)
+    return {letter: sorted(found) for letter, found in by_letter.items()}

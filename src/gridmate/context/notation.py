@@ -1,0 +1,74 @@
+"""How cells and formulas are written for the model. The instructions in `prompt` explain the same notation."""
+
+from collections.abc import Iterable
+
+from gridmate.context.escape import one_line, quoted
+from gridmate.context.index import SheetIndex
+from gridmate.text.tokens import count_tokens
+from gridmate.workbook.addresses import Area, Range, column_letters, quote_sheet
+from gridmate.workbook.dependencies.runs import Run
+from gridmate.workbook.layout.display import DIGITS, show_value
+from gridmate.workbook.sheet import Cell
+
+Piece = tuple[str, int]
+"""A text and its tokens."""
+
+TEXT_CHARS = 160
+_FORMULA_CHARS = 1_000
+_ROWS_KEPT = 5_000
+_ARRAY_NAMES = {"spill": "spills", "array": "is an array formula", "data_table": "is a data table"}
+
+
+def sheet_name(name: str) -> str:
+    return one_line(quote_sheet(name))
+
+
+def address(sheet: str, area: Area) -> str:
+    return one_line(str(Range(sheet, area)))
+
+
+def value_text(cell: Cell, date1904: bool, chars: int = TEXT_CHARS, digits: int = DIGITS) -> str:
+    if isinstance(cell.value, str):
+        return quoted(cell.value, chars)
+    return one_line(show_value(cell, date1904, digits)) or "(empty)"
+
+
+def formula_text(text: str, chars: int = _FORMULA_CHARS) -> str:
+    return one_line(text[:chars]) + (f"…(+{len(text) - chars} characters)" if len(text) > chars else "")
+
+
+def cell_pieces(index: SheetIndex, number: int, columns: Iterable[int], chars: int = TEXT_CHARS) -> list[Piece]:
+    """Such as ` C:1200` for a constant and ` D=1296` for a calculated value."""
+    row, kept = index.sheet.row(number), index.written.get(number)
+    if not kept or kept[0] is not row:
+        if len(index.written) > _ROWS_KEPT:
+            index.written.clear()
+        kept = index.written[number] = row, {}
+    pieces = []
+    for column in columns:
+        if not (piece := kept[1].get(column)):
+            cell = row.cell(column)
+            calculated = cell.formula or any(area.contains(number, column) for area, _ in index.sheet.arrays)
+            text = (
+                f" {column_letters(column)}{'=' if calculated else ':'}{value_text(cell, index.layout.date1904, chars)}"
+            )
+            piece = text, count_tokens(text)
+            if not isinstance(cell.value, str) or len(cell.value) <= min(chars, TEXT_CHARS):
+                kept[1][column] = piece
+        pieces.append(piece)
+    return pieces
+
+
+def run_piece(index: SheetIndex, run: Run) -> Piece:
+    """Such as ` | D9:H9 =C9*(1+D10)`."""
+    top, left, _, _ = area = run.area
+    array = next((each for each in index.sheet.arrays if each.area.contains(top, left)), None)
+    if array:
+        formula = index.sheet.cell(*array.area[:2]).formula
+        written = f" {formula_text(formula.text(*array.area[:2]))}" if formula else ""
+        text = f" | {array.area} {_ARRAY_NAMES[array.kind]}{written}" if array.area.size > 1 else f" | {area}{written}"
+    else:
+        text = f" | {area} {formula_text(run.formula.text(top, left)) if run.formula else ''}"
+    if run.untraceable:
+        text += f" (untraceable: {', '.join(sorted(run.untraceable))})"
+    return text, count_tokens(text)

@@ -1,0 +1,215 @@
+"""Joins the bands of neighbouring rows into headers, and finds how far down each one holds."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from gridmate.workbook.addresses import MAX_ROWS, Area
+from gridmate.workbook.layout.display import show_value
+from gridmate.workbook.layout.kinds import NUMBER, VALUES, WORDS, kinds_of, period_of
+from gridmate.workbook.layout.marks import REACH, Band, Marks, clusters
+from gridmate.workbook.layout.periods import Period, counted_keys, status_in
+from gridmate.workbook.sheet import Cell, Row, Sheet
+
+MAX_HEADERS = 2_000
+_MOST_ROWS = 5
+_LONGEST_NAME = 120
+
+
+@dataclass(eq=False)
+class Header:
+    rows: list[int]
+    left: int
+    right: int
+    is_timeline: bool = False
+    is_grid: bool = False
+    """It is the top edge of a sensitivity grid, whose other edge is the column to its left."""
+    bottom: int = MAX_ROWS
+    """The last row that it applies to, unless a later header takes the column."""
+    block_end: int = MAX_ROWS
+    """The last row before the first gap."""
+    names: dict[int, str] = field(default_factory=dict)
+    periods: dict[int, Period] = field(default_factory=dict)
+    cells: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    """For each column, the row and column of the cells that name it."""
+
+    @cached_property
+    def columns_by_key(self) -> dict[str, list[int]]:
+        """The columns in each period. Those of a calendar are also counted, as year 1 or month 1 and so on."""
+        found: dict[str, list[int]] = {}
+        for column, period in sorted(self.periods.items()):
+            for key in period.keys():
+                found.setdefault(key, []).append(column)
+        for key, column in counted_keys(self.periods):
+            found.setdefault(key, []).append(column)
+        return found
+
+    def overlaps(self, left: int, right: int) -> bool:
+        return self.left <= right and left <= self.right
+
+    def name(self, column: int, text: str, at: tuple[int, int], period: Period | None, above: bool = False) -> None:
+        known, text = self.names.get(column, ""), " ".join(text[:_LONGEST_NAME].split())
+        self.names[column] = (f"{text} {known}" if above else f"{known} {text}").strip()
+        self.cells.setdefault(column, []).append(at)
+        if period or column in self.periods:
+            period = self.periods.get(column, Period()).joined(period or Period())
+            self.periods[column] = period._replace(status=period.status or status_in(self.names[column]))
+
+
+def find_headers(sheet: Sheet, marks: Mapping[int, Marks], date1904: bool) -> list[Header]:
+    """From the top down."""
+    headers: list[Header] = []
+    for number, band in _bands(sheet, marks):
+        left, right = band.cells.columns[0], band.cells.columns[-1]
+        earlier = [header for header in headers[-20:] if header.overlaps(left, right)]
+        if earlier and _continues(sheet, earlier[-1], number, band):
+            header = earlier[-1]
+            header.rows, header.left, header.right = (
+                sorted({*header.rows, number}),
+                min(header.left, left),
+                max(header.right, right),
+            )
+        elif any(_is_data_under(header, band, date1904) for header in earlier):
+            continue
+        elif len(headers) < MAX_HEADERS:
+            headers.append(header := Header([number], left, right, is_grid=band.kind == "grid"))
+        else:
+            break
+        header.is_timeline |= band.kind in ("periods", "counter")
+        for column, cell in band.cells.cells():
+            _name_column(header, band, number, column, cell, date1904)
+    ends = sorted(number for number, found in marks.items() if found.ends_a_block)
+    for place, header in enumerate(headers):
+        _add_rows_above(sheet, header, date1904)
+        later = (
+            each.rows[0]
+            for each in headers[place + 1 : place + 50]
+            if each.overlaps(header.left, header.right) and len(each.names) > 1
+        )
+        _find_bottom(sheet, header, ends, next(later, MAX_ROWS + 1) - 1)
+        if header.is_timeline:
+            _inherit_calendar(header, headers[max(0, place - 50) : place])
+    return headers
+
+
+def _bands(sheet: Sheet, marks: Mapping[int, Marks]) -> Iterator[tuple[int, Band]]:
+    found = [(number, band) for number, each in marks.items() for band in each.bands]
+    for (top, left, _, right), kind in sheet.arrays:
+        edge = sheet.row(top - 1).between(left, right)
+        known = marks[top - 1].bands if top - 1 in marks else ()
+        if kind == "data_table" and len(edge.columns) > 1 and not any(left in band.cells.columns for band in known):
+            found.append((top - 1, Band("grid", edge)))
+    return iter(sorted(found, key=lambda entry: (entry[0], entry[1].cells.columns[0])))
+
+
+def _is_data_under(header: Header, band: Band, date1904: bool) -> bool:
+    """Under a timeline, a row of repeated words or of irregular dates, such as filing dates, heads nothing."""
+    if not header.is_timeline or any(column not in header.names for column in band.cells.columns[1:]):
+        return False
+    if band.kind == "names":
+        return len(set(band.cells.values)) < len(band.cells.values)
+    days = [period.day for _, cell in band.cells.cells() if (period := period_of(cell, date1904))]
+    return len(set(days)) > 1 and min(days) < 28
+
+
+def _continues(sheet: Sheet, header: Header, number: int, band: Band) -> bool:
+    last = header.rows[-1]
+    if len(header.rows) >= _MOST_ROWS or number - last > (3 if header.is_timeline and band.kind != "names" else 1):
+        return False
+    between = (sheet.row(each).between(header.left, header.right) for each in range(last + 1, number))
+    return band.kind == "counter" or not any(NUMBER in kinds_of(row) for row in between)
+
+
+def _name_column(header: Header, band: Band, number: int, column: int, cell: Cell, date1904: bool) -> None:
+    text, period = show_value(cell, date1904), period_of(cell, date1904)
+    if band.kind == "counter" and isinstance(cell.value, int | float):
+        text, period = f"{band.unit} {text}", Period(counts=((band.unit, int(cell.value)),))
+    if text:
+        header.name(column, text, (number, column), None if band.kind == "grid" else period)
+        header.is_grid &= band.kind == "grid" or not header.is_timeline
+
+
+def _add_rows_above(sheet: Sheet, header: Header, date1904: bool) -> None:
+    """Texts just above a header name groups of its columns, as "Forecast" does, or "2024" above four quarters."""
+    first = min(header.periods, default=header.left + (not header.is_grid))
+    spans = [(number, _spans(sheet, header, number, header.left)) for number in header.rows[:-1]]
+    for number in range(header.rows[0] - 1, max(header.rows[0] - 3, 0), -1):
+        row = sheet.row(number).between(first, header.right)
+        if not row.columns or any(
+            period_of(cell, date1904) is None and kind not in WORDS
+            for kind, (_, cell) in zip(kinds_of(row), row.cells(), strict=True)
+        ):
+            break
+        header.rows.insert(0, number)
+        spans.append((number, _spans(sheet, header, number, first)))
+    for number, found in spans:
+        for column, origin, cell in found:
+            if all(row != number for row, _ in header.cells.get(column, ())):
+                header.name(column, show_value(cell, date1904), (number, origin), period_of(cell, date1904), above=True)
+
+
+def _spans(sheet: Sheet, header: Header, number: int, first: int) -> list[tuple[int, int, Cell]]:
+    """Each named column with the cell above it: its own, a merged one, or the last to its left before a gap."""
+    row = sheet.row(number).between(first, header.right)
+    merged = {area.left: area.right for area in sheet.merges if area.top == number}
+    columns, found = sorted(header.names), []
+    for places in clusters(columns):
+        for column in columns[places.start : places.stop]:
+            origin = row.columns[place - 1] if (place := bisect_right(row.columns, column)) else 0
+            if origin and (column <= merged[origin] if origin in merged else origin >= columns[places.start]):
+                found.append((column, origin, row.cell(origin)))
+    return found
+
+
+def _find_bottom(sheet: Sheet, header: Header, ends: list[int], limit: int) -> None:
+    """A timeline holds to the end of the sheet. Other headers outlast a gap only if the same columns go on after it."""
+    left, right = header.left - 1, header.right
+    last = _next_values(sheet, header.rows[-1], header) or (header.rows[-1] + 1, Row())
+    header.block_end = 0
+    for place in range(bisect_right(ends, last[0] - 1), len(ends)):
+        end = min(ends[place], limit)
+        if end < limit and sheet.row(end + 1).between(left, right).columns:
+            continue
+        header.block_end = header.block_end or end
+        if header.is_timeline:
+            return
+        header.bottom = end
+        if end == limit or header.is_grid or not _goes_on(header, _next_values(sheet, end, header)):
+            return
+    header.block_end = header.block_end or header.rows[-1] + 1
+    if not header.is_timeline and header.bottom == MAX_ROWS:
+        header.bottom = header.block_end
+
+
+def _next_values(sheet: Sheet, after: int, header: Header) -> tuple[int, Row] | None:
+    rows = (
+        (number, row.between(header.left, header.right + 1)) for number, row in sheet.rows(after + 1, after + REACH)
+    )
+    return next(((number, row) for number, row in rows if kinds_of(row).strip(WORDS)), None)
+
+
+def _goes_on(header: Header, found: tuple[int, Row] | None) -> bool:
+    if found is None or found[1].columns[-1] > header.right:
+        return False
+    values = sum(kind in VALUES for kind in kinds_of(found[1]))
+    return values >= 2 and 2 * len(found[1].columns) >= len(header.names)
+
+
+def _inherit_calendar(header: Header, earlier: list[Header]) -> None:
+    """A row that counts periods further down does not hide the dates at the top of the same columns."""
+    if any(period.year for period in header.periods.values()):
+        return
+    for other in reversed(earlier):
+        if other.is_timeline and header.periods.keys() <= other.periods.keys():
+            if all(period.counts for period in header.periods.values()) and other.periods[min(header.periods)].year:
+                for column in header.periods:
+                    for at in other.cells[column][:1]:
+                        header.name(column, other.names[column], at, other.periods[column], above=True)
+            return
+
+
+def body_of(header: Header) -> Area:
+    """The rows that a header plainly belongs to."""
+    bottom = header.block_end if header.is_timeline else header.bottom
+    return Area(header.rows[-1] + 1, header.left - header.is_grid, max(bottom, header.rows[-1] + 1), header.right)

@@ -1,0 +1,59 @@
+"""What each cell of a row looks like. A row's kinds are a string of one letter a cell, so patterns can match them."""
+
+import re
+from functools import lru_cache
+
+from gridmate.workbook.layout.display import moment_of, style_of
+from gridmate.workbook.layout.periods import Period, period_named
+from gridmate.workbook.sheet import Cell, Row
+from gridmate.workbook.values import Value
+
+TEXT, NUMBER, DATE, PERIOD, YEAR, BLANK = "tndpy-"
+"""`PERIOD` is a text that names one, `YEAR` a number that could be one, and `BLANK` a stand-in such as "n/a"."""
+WORDS = TEXT + PERIOD
+VALUES = NUMBER + DATE + YEAR + BLANK
+
+_NUMERIC = re.compile(r"[-+−–(\s$€£¥₹]*+\d[\d,.\s]*+[)%x\s$€£]*+(?:bps|pts?|[kmb]n?)?", re.IGNORECASE)
+_STAND_IN = re.compile(r"[\W_]*+(?:n\.?/?[am]\.?f?)?", re.IGNORECASE)
+_COULD_BE_A_PERIOD = re.compile(r"\d|^\s*+\w{3,10}\.?\s*+$|(?i:year|quarter|month)")
+
+
+def kinds_of(row: Row) -> str:
+    return "".join(map(kind_of, row.values, row.formats))
+
+
+def kind_of(value: Value, number_format: str | None) -> str:
+    if type(value) is str:
+        return _kind_of_text(value) if len(value) <= 60 else TEXT
+    if type(value) is not float and type(value) is not int:
+        return BLANK if value is None else NUMBER
+    if number_format and style_of(number_format) == "date":
+        return DATE
+    return YEAR if 1950 <= value <= 2100 and value % 1 == 0 and "," not in (number_format or "") else NUMBER
+
+
+def looks_like_a_number(text: str) -> bool:
+    return len(text) <= 60 and _NUMERIC.fullmatch(text) is not None
+
+
+def period_of(cell: Cell, date1904: bool) -> Period | None:
+    value, kind = cell.value, kind_of(cell.value, cell.format)
+    if isinstance(value, str):
+        return _period_of_text(value) if kind == PERIOD else None
+    if not isinstance(value, int | float):
+        return None
+    if kind == DATE and (moment := moment_of(value, date1904)):
+        return Period.of_date(moment)
+    return Period(int(value)) if kind == YEAR else None
+
+
+@lru_cache(maxsize=20_000)
+def _kind_of_text(text: str) -> str:
+    if _STAND_IN.fullmatch(text):
+        return TEXT if text.strip() in ("%", "#", "$", "€", "£") else BLANK
+    if _COULD_BE_A_PERIOD.search(text) and _period_of_text(text):
+        return PERIOD
+    return NUMBER if _NUMERIC.fullmatch(text) else TEXT
+
+
+_period_of_text = lru_cache(maxsize=4096)(period_named)

@@ -1,0 +1,137 @@
+"""Which cells are a model's main inputs, outputs and checks, and what kind of model it is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from gridmate.workbook.dependencies.graph import Graph
+from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.layout.layout import Layout
+from gridmate.workbook.layout.lines import Line
+from gridmate.workbook.sheet import Sheet
+
+Kind = Literal["LBO", "DCF", "cap table", "property", "three-statement", "budget", "data", "general"]
+
+LARGE_TABLE_ROWS = 60
+_ROWS_READ = 600
+_LINES_JUDGED = 150
+_KEPT = 60
+
+_OUTPUTS = {
+    4: r"\b(x?irr|x?npv|moic|moi?m|money multiple|equity multiple|net present value|internal rate of return)\b"
+    r"|\b(enterprise|equity|firm|intrinsic|property) value\b|value per share|implied (share )?price|post.money",
+    3: r"\b(net (income|profit|earnings)|profit after tax|ebitda|noi|net operating income|free cash ?flow|dscr"
+    r"|(closing|ending) cash|runway|payback|break.?even|arr|wacc|ownership|price per share)\b",
+    2: r"\b((total|net) (revenues?|sales|debt|assets|costs?|uses)|gross (profit|margin)|operating (profit|income)|eps)\b"
+    r"|^(revenues?|sales|cash)$",
+}
+_OUTPUT_PATTERNS = {weight: re.compile(pattern) for weight, pattern in _OUTPUTS.items()}
+_CHECK = re.compile(r"\b(checks?|balances\?|balanced|imbalance|reconcil\w+|tie.?out|proof)(?!\w)")
+_INPUT_PLACE = re.compile(r"input|assum|driver|param|scenario|control")
+_OUTPUT_PLACE = re.compile(r"output|result|summary|dashboard|return|valuation")
+_SIGNS: dict[Kind, tuple[str, ...]] = {
+    "LBO": (r"\blbo\b|buyout", r"sponsor", r"\bmoic\b|money multiple", r"(entry|purchase) (ebitda )?multiple", r"term loan|mezz|senior (debt|notes)", r"total (sources|uses)"),
+    "cap table": (r"cap(itali[sz]ation)? table", r"(pre|post).money", r"option pool|esop", r"series [a-e]\b|\bseed\b", r"founder", r"fully.diluted|liquidation pref"),
+    "property": (r"\bnoi\b|net operating income", r"cap rate", r"vacancy|occupancy", r"\brent(al)?\b", r"\bltv\b|loan to value", r"tenant|sq\.? ?f"),
+    "DCF": (r"\bdcf\b|discounted cash", r"\bwacc\b|discount rate", r"terminal|perpetu", r"enterprise value", r"free cash|\bfcff?\b", r"discount factor|present value"),
+    "three-statement": (r"total (current )?assets|balance sheet", r"net (income|profit)|after tax|income statement", r"(from|in) (operati|invest|financ)|operating cash|cash ?flow statement"),
+    "budget": (r"budget|presupuesto", r"actual|cost", r"variance|total"),
+}  # fmt: skip
+_SIGN_PATTERNS = [(kind, re.compile(sign)) for kind, signs in _SIGNS.items() for sign in signs]
+_SIGNS_NEEDED = 3
+
+
+class Clues(NamedTuple):
+    """What a sheet's labels say. It holds for as long as the sheet's name and layout do."""
+
+    lines: tuple[Line, ...]
+    """Its first labelled lines with values, outside large tables."""
+    outputs: tuple[tuple[int, Line], ...]
+    inputs: tuple[tuple[int, Line], ...]
+    checks: tuple[Line, ...]
+    signs: frozenset[int]
+
+    @staticmethod
+    def of(sheet: Sheet, layout: Layout) -> "Clues":
+        lines = tuple(_labelled_lines(sheet, layout))
+        outputs, inputs, checks = [], [], []
+        for line in lines:
+            label, place = line.label.lower(), " ".join([sheet.name, *(each.text for each in line.sections)]).lower()
+            single = len(line.values) <= 2
+            if _CHECK.search(label):
+                checks.append(line)
+            elif weight := 2 * output_weight(label) + 3 * (single and bool(_OUTPUT_PLACE.search(place))):
+                outputs.append((weight + single, line))
+            if weight := 2 * bool(_INPUT_PLACE.search(place)) + single:
+                inputs.append((weight, line))
+        names = (name for header in layout.headers[:20] for name in header.names.values())
+        text = "\n".join(
+            [sheet.name, *names, *(each.text for each in layout.headings[:200]), *(line.label for line in lines)]
+        ).lower()
+        signs = frozenset(place for place, (_, sign) in enumerate(_SIGN_PATTERNS) if sign.search(text))
+        return Clues(lines, tuple(outputs), tuple(inputs), tuple(checks), signs)
+
+
+class KeyCells(NamedTuple):
+    """Each block is the values of one line. The most telling come first."""
+
+    outputs: list[Block]
+    inputs: list[Block]
+    checks: list[Block]
+
+
+def output_weight(label: str) -> int:
+    """From 0, for a label that names no usual result, to 4, for one that names what a model is built to find."""
+    lower = label.lower()
+    weight = next((weight for weight, pattern in _OUTPUT_PATTERNS.items() if pattern.search(lower)), 0)
+    return max(0, weight - (len(lower.split()) > 4) - 2 * ("%" in lower or "/" in lower or "growth" in lower))
+
+
+def find_key_cells(graph: Graph, clues: Mapping[int, Clues]) -> KeyCells:
+    outputs: list[tuple[float, Block]] = []
+    inputs: list[tuple[float, Block]] = []
+    seen: Counter[str] = Counter()
+    for weight, sheet, line in _likeliest(
+        (w, sheet, line) for sheet, each in clues.items() for w, line in each.outputs
+    ):
+        block = _block(sheet, line)
+        if (runs := graph.runs_in(block)) and any(run.links for run in runs):
+            seen[line.label.lower()] += 1
+            outputs.append((weight + (not graph.is_read(block)) - 2 * seen[line.label.lower()], block))
+    for weight, sheet, line in _likeliest((w, sheet, line) for sheet, each in clues.items() for w, line in each.inputs):
+        block = _block(sheet, line)
+        typed = len(line.values) > sum(
+            part.size for run in graph.runs_in(block) if (part := run.area.overlap(block.area))
+        )
+        if typed and (readers := graph.readers(block)):
+            inputs.append((weight + min(sum(part.size for _, part in readers) / len(line.values), 10) / 4, block))
+    checks = (_block(sheet, line) for sheet, each in clues.items() for line in each.checks)
+    return KeyCells(_best(outputs), _best(inputs), [block for block in islice(checks, _KEPT) if graph.runs_in(block)])
+
+
+def kind_of_model(clues: Iterable[Clues], mostly_tables: bool) -> Kind:
+    found = Counter(_SIGN_PATTERNS[place][0] for place in frozenset().union(*(each.signs for each in clues)))
+    best = max(_SIGNS, key=lambda kind: found[kind])
+    return best if found[best] >= _SIGNS_NEEDED else "data" if mostly_tables else "general"
+
+
+def _labelled_lines(sheet: Sheet, layout: Layout) -> Iterator[Line]:
+    large = [table.area for table in layout.tables[:50] if table.area.height >= _ROWS_READ // 2]
+    for number, row in islice(sheet.rows(), _ROWS_READ):
+        if not any(area.contains(number, row.columns[0]) and area.right >= row.columns[-1] for area in large):
+            yield from (line for line in layout.lines(sheet, number) if line.label and line.values and not line.keyed)
+
+
+def _likeliest(entries: Iterable[tuple[int, int, Line]]) -> list[tuple[int, int, Line]]:
+    return sorted(entries, key=lambda entry: -entry[0])[:_LINES_JUDGED]
+
+
+def _block(sheet: int, line: Line) -> Block:
+    first = Block.of_cell(sheet, line.row, line.values[0])
+    return Block(sheet, first.area._replace(right=line.values[-1]))
+
+
+def _best(scored: list[tuple[float, Block]]) -> list[Block]:
+    return [block for _, block in sorted(scored, key=lambda entry: -entry[0])[:_KEPT]]
