@@ -274,7 +274,7 @@ export interface Citation {
   now?: string | null;
 }
 
-/** The right to write, which one pane gets from `POST /api/proposals/{id}/claim` or `POST /api/messages/{id}/undo`. */
+/** The right to write, from `POST /api/proposals/{id}/claim` or `POST /api/messages/{id}/undo`. */
 export interface Claim {
   proposal: string;
   /** What cells must hold for anything to be written. */
@@ -677,7 +677,7 @@ export interface RenameSheet {
 
 /** `POST /api/proposals/{id}/report`, which gives the `Proposal`. */
 export interface Report {
-  /** A list for each write that was made, in order: what its cells held just before and just after, if it has cells. */
+  /** For each write that was made, in order, what its cells (if any) held just before and just after. */
   readings: CellReading[][];
   /** The first few cells that failed the checks. */
   changed?: string[];

@@ -97,7 +97,7 @@ class _Text:
             while line := stream.readline(MAX_LINE_CHARS):
                 if len(line) == MAX_LINE_CHARS:
                     raise Refusal("too_large", f"A line has over {MAX_LINE_CHARS:,} characters, which is the limit.")
-                yield line.lstrip("\ufeff").rstrip("\x1a")
+                yield line.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
             yield _END
         finally:
             # Otherwise the wrapper would close the file, which the next pass needs.

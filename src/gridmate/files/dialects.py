@@ -41,7 +41,7 @@ def guess_encoding(file: BinaryIO) -> str:
 
 
 def check_is_text(sample: str) -> None:
-    if len(_CONTROL.findall(sample)) > len(sample) / 100:
+    if len(_CONTROL.findall(sample)) > 4 + len(sample) / 100:
         raise Refusal("unreadable", "This is not an .xlsx, .xlsm or CSV file, or it is damaged.")
     if _MARKUP.match(sample):
         raise Refusal("unreadable", "This is HTML, XML or JSON, which Gridmate cannot read. Save it as .xlsx or CSV.")

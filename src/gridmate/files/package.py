@@ -68,10 +68,12 @@ class Package:
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         links = {}
         for _, link in self.elements(listing) if listing in self else ():
+            if "Id" not in link.attrib:
+                continue
             target = unquote(link.get("Target", ""))
             if link.get("TargetMode") != "External":
                 target = posixpath.normpath(posixpath.join(folder, target.replace("\\", "/"))).lstrip("/")
-            links[link.get("Id", "")] = Link(link.get("Type", "").rpartition("/")[2], target)
+            links[link.attrib["Id"]] = Link(link.get("Type", "").rpartition("/")[2], target)
         return links
 
     def elements(

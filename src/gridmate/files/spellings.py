@@ -23,7 +23,8 @@ _LONGEST_SPELLING = 60
 _EXACT_DIGITS = 15
 _ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 _WORDS: dict[str, Value] = {"TRUE": True, "FALSE": False} | {error: CellError(error) for error in _ERRORS}
-_LOOKALIKES = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_LOOKALIKES = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '") | _FULL_WIDTH
 
 _CURRENCY = r"(?:US|[ACRS]|HK|NZ)?\$|[€£¥₹₩₽₦₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
 _NUMBER = re.compile(

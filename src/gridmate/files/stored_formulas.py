@@ -15,6 +15,7 @@ _PIECE = re.compile(
     | (?P<this_row>(?i:\[\#This\ Row\]))
     | (?P<whole_table>(?<=\w)\[\])
     | {_BRACKETS}
+    | \[(?s:.*)                        # never closed, and trying each later bracket would take quadratic time
     | (?<![\w.])_xlfn\.(?P<operator>SINGLE|ANCHORARRAY)\(
     | (?<![\w.])(?P<prefix>(?:_xl(?:fn|ws|pm|udf|eta|l|nm)\.)++)
     | (?<![\w.])_xlop\.(?P<optional>[\w.]++)

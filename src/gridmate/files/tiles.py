@@ -7,7 +7,8 @@ from gridmate.workbook.addresses import cell_name
 from gridmate.workbook.changes import SetCells
 from gridmate.workbook.values import Value
 
-MAX_FILE_CHARS = 500_000_000
+MAX_MEAN_CHARS = 160
+"""For each cell that the limit allows. One long text can stand in any number of cells at no cost to the file."""
 
 FileCell = tuple[int, int, Value, str | None, str | None]
 """Row, column, value, formula and number format. A plain tuple, because millions are made."""
@@ -24,6 +25,7 @@ class Tiler:
 
     def __init__(self, max_cells: int) -> None:
         self._max_cells = max_cells
+        self._max_chars = MAX_MEAN_CHARS * max(max_cells, 100_000)
         self._cells = 0
         self._chars = 0
 
@@ -50,8 +52,8 @@ class Tiler:
         self._cells += cells
         self._chars += chars
         self.check_cells(self._cells)
-        if self._chars > MAX_FILE_CHARS:
-            raise Refusal("too_large", f"The file's cells hold over {MAX_FILE_CHARS:,} characters, which is the limit.")
+        if self._chars > self._max_chars:
+            raise Refusal("too_large", f"The file holds over {self._max_chars:,} characters, which is the limit.")
 
 
 def _chars_in(cells: list[FileCell]) -> int:

@@ -5,7 +5,7 @@ from gridmate.workbook.changes import Change, Model
 
 
 class OpenedFile(Model):
-    """`POST /api/files?name=`, with the file as the body; nothing is stored. `GET /sample.json` gives the sample."""
+    """`POST /api/files`, with a multipart `file`, of which nothing is stored. `GET /sample.json` is the sample."""
 
     name: str
     changes: list[Change]
