@@ -184,7 +184,7 @@ Write = Annotated[PutCells | InsertOrDelete | AddOrDeleteSheet | RenameSheet | D
 
 
 class Claim(Model):
-    """The right to write, which one pane gets from `POST /api/proposals/{id}/claim` or `POST /api/messages/{id}/undo`."""
+    """The right to write, from `POST /api/proposals/{id}/claim` or `POST /api/messages/{id}/undo`."""
 
     proposal: str
     checks: list[PutCells]
@@ -203,7 +203,7 @@ class Report(Model):
     """`POST /api/proposals/{id}/report`, which gives the `Proposal`."""
 
     readings: list[list[CellReading]]
-    """A list for each write that was made, in order: what its cells held just before and just after, if it has cells."""
+    """For each write that was made, in order, what its cells (if any) held just before and just after."""
     changed: list[str] = []
     """The first few cells that failed the checks."""
     failure: Annotated[str, Field(max_length=2_000)] | None = None

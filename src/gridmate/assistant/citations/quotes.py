@@ -60,7 +60,7 @@ class Figure(NamedTuple):
 
 
 def read_figure(quoted: str) -> Figure | None:
-    """Reads `1,853.78`, `(12.5)`, `$1.2m`, `9.5%`, `8.5x` and the like. `1,234` has a separator and `1,23` a decimal."""
+    """Reads `1,853.78`, `(12.5)`, `$1.2m`, `9.5%`, `8.5x` and the like. The comma of `1,23` is a decimal one."""
     match = len(quoted) <= _MAX_FIGURE_CHARS and _FIGURE.fullmatch(quoted.translate(_PLAIN_MARKS).strip())
     if not match:
         return None

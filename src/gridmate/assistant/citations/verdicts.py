@@ -47,14 +47,14 @@ def judge(cited: Cited, workbook: Workbook, events: Sequence[Event]) -> Citation
     sheet = workbook.sheets_by_id.get(cited.sheet or 0)
     area = follow_area(sheet.id, cited.area, events) if sheet and cited.area else None
     if sheet is None or area is None:
-        now = "no such cell" if cited.sheet is None else "deleted"
-        return Citation(cell=cited.cell, quoted=cited.quoted, status="stale" if cited.held else "wrong", now=now)
-    cell = str(Range(sheet.name, area))
-    holds = _holds(cited.quoted, workbook, sheet, area)
-    if cited.held and holds:
-        return Citation(cell=cell, quoted=cited.quoted, status="ok")
-    now = None if holds else _present_value(workbook, sheet, area)
-    return Citation(cell=cell, quoted=cited.quoted, status="stale" if cited.held else "wrong", now=now)
+        cell, holds = cited.cell, False
+        now: str | None = "no such cell" if cited.sheet is None else "deleted"
+    else:
+        cell, holds = str(Range(sheet.name, area)), _holds(cited.quoted, workbook, sheet, area)
+        now = None if holds else _present_value(workbook, sheet, area)
+    if cited.held:
+        return Citation(cell=cell, quoted=cited.quoted, status="ok" if holds else "stale", now=now)
+    return Citation(cell=cell, quoted=cited.quoted, status="wrong", now=now)
 
 
 def _check(cell: str, quoted: str, versions: list[tuple[int, Workbook]], events: Sequence[Event]) -> Cited:

@@ -46,15 +46,17 @@ class _Outlets:
         run = next((step.run for step in walk if step.run in self._runs), None)
         if run is None and not walk.complete:
             run = next(iter(self._runs))
-        return run and f"{self._runs[run]} in {Range(self._graph.workbook.sheets_by_id[run.sheet].name, run.area)}"
+        if run is None:
+            return None
+        return f"{self._runs[run]} in {Range(self._graph.workbook.sheets_by_id[run.sheet].name, run.area)}"
 
 
 def _outside(planned: Planned, outlets: _Outlets, plan: Plan) -> Iterator[Caution]:
+    feeds = planned.edit.kind in ("formula", "number", "text", "name")
     if planned.formula and (way := reaches_outside(planned.formula, plan.after)):
         yield Caution(kind="outside", message=f"The formula {way}.")
-    elif planned.edit.kind in ("formula", "number", "text", "name") and (place := plan.final_place(planned)):
-        if outlet := outlets.fed_by(place):
-            yield Caution(kind="outside", message=f"It feeds {outlet}, which can send it out of the workbook.")
+    elif feeds and (place := plan.final_place(planned)) and (outlet := outlets.fed_by(place)):
+        yield Caution(kind="outside", message=f"It feeds {outlet}, which can send it out of the workbook.")
 
 
 def _losses(planned: Planned) -> Iterator[Caution]:

@@ -225,9 +225,9 @@ class _Planner:
         for lock in (lock.area for lock in self._locks if lock.sheet == sheet.id):
             if planned.edit.kind == "insert":  # It may push a locked range along, but not split it.
                 moved = Shift.of(area, inserted=True).area(lock)
-                blocked = lock == WHOLE_SHEET or moved is None or (moved.overlap(area) and moved.size > lock.size)
+                blocked = lock == WHOLE_SHEET or moved is None or moved.size != lock.size
             else:
-                blocked = lock.overlap(area)
+                blocked = lock.overlap(area) is not None
             if blocked:
                 locked = f"the sheet {sheet.name!r}" if lock == WHOLE_SHEET else Range(sheet.name, lock)
                 raise Refusal("locked", f"The user has locked {locked} against the assistant.")

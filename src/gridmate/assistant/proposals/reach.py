@@ -69,7 +69,8 @@ def sheets_read(formula: Formula, workbook: Workbook) -> set[int]:
 
 def _with_names(formula: Formula, workbook: Workbook) -> Iterator[Formula]:
     """The formula, and those of the names that it mentions, to any depth and in any scope."""
-    pending, seen = [formula], set()
+    pending = [formula]
+    seen: set[str] = set()
     for each in pending:
         yield each
         if words := {mention.word for mention in syntax_of(each).mentions} - seen:

@@ -5,8 +5,8 @@ from itertools import islice
 
 from gridmate.analysis.audit.checks import failing_checks
 from gridmate.assistant.proposals.wording import count, some
-from gridmate.assistant.tools.results import caveats, described
-from gridmate.context.changes import write_changes
+from gridmate.assistant.tools.results import described
+from gridmate.context.change_text import write_changes
 from gridmate.context.escape import one_line, quoted
 from gridmate.context.index import WorkbookIndex
 from gridmate.protocol.proposals import Proposal, ProposedEdit, Remark
@@ -37,7 +37,7 @@ _ADVICE = {
 _NEVER_SHOWN = "The user has not been asked. Take the changes below into account, and propose it anew if it still fits."
 
 
-def tell(proposal: Proposal, index: WorkbookIndex, change: NetChange) -> str:
+def tell(proposal: Proposal, index: WorkbookIndex, change: NetChange) -> list[str]:
     """`change` is all that has happened since the model last knew the workbook."""
     stillborn = proposal.status == "expired" and proposal.revision == 0
     lines = [f"{_outcome(proposal)} {_NEVER_SHOWN if stillborn else _ADVICE.get(proposal.status, '')}".strip()]
@@ -48,10 +48,13 @@ def tell(proposal: Proposal, index: WorkbookIndex, change: NetChange) -> str:
         lines += _remarks("Excel holds something else", result.differing, len(result.differing))
         lines += _remarks("New errors", result.errors, result.error_count)
     if change.cells or change.structure:
-        lines += ["The workbook's changes since you last saw it:", write_changes(index, change, _CHANGES_TOKENS)]
+        lines += [
+            "The workbook's changes since you last saw it:",
+            write_changes(index, change, _CHANGES_TOKENS).rstrip(),
+        ]
     if result and (failing := list(islice(failing_checks(index), _MOST_CHECKS))):
         lines += ["Checks that fail now:", *(described(index, finding.block) for finding in failing)]
-    return "\n".join(lines + caveats(index))
+    return lines
 
 
 def history_line(proposal: Proposal) -> str:

@@ -11,6 +11,7 @@ from gridmate.assistant.proposals.edits import Request
 from gridmate.assistant.proposals.plan import MAX_CELLS, Plan
 from gridmate.assistant.proposals.preview import expected_moves, preview
 from gridmate.assistant.proposals.telling import tell
+from gridmate.assistant.tools.reading import reading
 from gridmate.assistant.tools.tool import Scope, Tool
 from gridmate.context.index import WorkbookIndex
 from gridmate.protocol.proposals import Proposal, ProposedEdit
@@ -21,9 +22,9 @@ from gridmate.workbook.net_change import net_change
 _POLL_SECONDS = 1
 
 _DESCRIPTION = f"""\
-Asks for edits to the workbook, and returns once they are written and read back, or refused. The result says what Excel \
-then holds and what moved. Put all that belongs to one change in one call, up to {MAX_CELLS:,} cells. Edits apply in \
-order: after an insert or a delete, write addresses and formulas as they will be by then. Each range has its sheet.
+Asks for edits to the workbook, and returns once they are written and read back, or refused. The result says what \
+Excel then holds and what moved. Put all that belongs to one change in one call, up to {MAX_CELLS:,} cells. Edits \
+apply in order: after an insert or a delete, write addresses and formulas as they will be by then. Name each sheet.
 - formula: English A1 text. It fills the range as if dragged from its first cell.
 - number: 1234.5, 9.5% or 2026-12-31, in every cell of the range.
 - text: stays text, whatever it looks like.
@@ -37,7 +38,7 @@ align center, align right.
 - name: the content becomes a defined name for the range."""
 
 
-async def _propose(scope: Scope, request: Request) -> str:
+async def _propose(scope: Scope, _: WorkbookIndex, request: Request) -> list[str]:
     desk, state = Desk(scope.services, scope.session, scope.mirror), await scope.state()
     plan, index = await desk.plan(request.edits, state), await scope.mirror.index(state)
     earlier = await desk.records(scope.reply.id)
@@ -103,4 +104,6 @@ async def _wait(scope: Scope, desk: Desk, id: str, plan: Plan, index: WorkbookIn
     return record
 
 
-PROPOSE_EDITS = Tool("propose_edits", _DESCRIPTION, Request, _propose, lambda request: f"Propose: {request.summary}")
+PROPOSE_EDITS = Tool(
+    "propose_edits", _DESCRIPTION, Request, reading(_propose), lambda request: f"Propose: {request.summary}"
+)
