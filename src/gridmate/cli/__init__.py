@@ -2,10 +2,11 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
-from gridmate.cli import addin, admin, audit, doctor, files, serve, users
+from gridmate.cli import addin, admin, audit, doctor, files, memory, serve, users
 from gridmate.errors import Refusal
 
 app = typer.Typer(
@@ -15,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_PANELS = {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [serve.serve, serve.token, doctor.doctor],
     "Files": [files.ask, files.context, audit.audit, files.frames],
     "Excel": [addin.install, addin.uninstall, addin.manifest],
@@ -24,6 +25,8 @@ _PANELS = {
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.command("import", rich_help_panel="Memory")(memory.import_chats)
+app.command(rich_help_panel="Memory")(memory.export)
 app.add_typer(users.app, name="user", rich_help_panel="Administer")
 
 

@@ -88,9 +88,6 @@ class Memory:
         with counted("index"):
             await record_turn(connection, session, reply, with_jobs=self._settings.has_model)
 
-    async def forget_session(self, connection: AsyncConnection, session: StoredSession) -> None:
-        """Unused."""
-
     async def strike_deleted(self) -> None:
         """Call it after deleting a session, a document, an import or a workbook."""
         await strike_deleted(self._database)

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -35,7 +35,7 @@ class Importer:
         self._on_progress = on_progress
         self._counts = ImportCounts()
 
-    async def run(self, files: list[tuple[str, IO[bytes]]]) -> ImportCounts:
+    async def run(self, files: Sequence[tuple[str, IO[bytes]]]) -> ImportCounts:
         """A file that is no export gives a warning, or a `Refusal` if that is true of them all."""
         refusals = []
         with counted("import"):
