@@ -17,7 +17,9 @@ export function explain(error: unknown): string {
   return error instanceof Error ? error.message : "Something went wrong.";
 }
 
-const UNREACHABLE = "The hub cannot be reached.";
+function unreachable(): never {
+  throw new HubError(0, "The hub cannot be reached.");
+}
 
 function refusal(status: number, body: string): HubError {
   try {
@@ -60,20 +62,18 @@ export class Hub {
       request.onloadend = resolve;
       request.send(form);
     });
-    if (!request.status) throw new HubError(0, UNREACHABLE);
+    if (!request.status) unreachable();
     if (request.status >= 300) throw refusal(request.status, request.responseText);
     return JSON.parse(request.responseText) as T;
   }
 
   private async authorization(): Promise<string> {
-    return `Bearer ${(await this.token()) ?? ""}`;
+    return `Bearer ${(await this.token().catch(unreachable)) ?? ""}`;
   }
 
   private async request(method: string, path: string, body?: unknown): Promise<Response> {
     const headers = { Authorization: await this.authorization(), "Content-Type": "application/json" };
-    const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => {
-      throw new HubError(0, UNREACHABLE);
-    });
+    const response = await fetch(path, { method, headers, body: JSON.stringify(body) }).catch(unreachable);
     if (response.ok) return response;
     throw refusal(response.status, await response.text());
   }

@@ -40,9 +40,18 @@ function isDark(color: string): boolean {
   return channels.length === 3 && channels.reduce((sum, channel) => sum + parseInt(channel, 16), 0) < 3 * 128;
 }
 
+function officeBackground(): string | undefined {
+  try {
+    return Office.context.officeTheme.bodyBackgroundColor;
+  } catch {
+    // The playground has no Office, and the getter itself throws in a host that has no themes.
+    return undefined;
+  }
+}
+
 /** Office's own theme wins over the system's. Windows' contrast themes need none of ours: they replace every colour. */
 function currentTheme(): Theme {
-  const office = typeof Office === "undefined" ? undefined : Office.context?.officeTheme?.bodyBackgroundColor;
+  const office = officeBackground();
   if (!(office ? isDark(office) : matchMedia(DARK).matches)) return THEMES.light;
   return matchMedia(MORE_CONTRAST).matches ? THEMES.contrast : THEMES.dark;
 }

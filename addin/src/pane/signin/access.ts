@@ -3,11 +3,11 @@ import { pairedToken } from "./token";
 
 let account: Promise<OfficeAccount | null> | undefined;
 
-/** Null also while the hub cannot be asked. The next call then asks again. */
+/** Fails while the hub cannot be asked. The next call then asks again. */
 export function officeAccount(): Promise<OfficeAccount | null> {
-  account ??= findOfficeAccount().catch(() => {
+  account ??= findOfficeAccount().catch((error: unknown) => {
     account = undefined;
-    return null;
+    throw error;
   });
   return account;
 }

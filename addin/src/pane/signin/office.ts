@@ -27,13 +27,10 @@ export async function findOfficeAccount(): Promise<OfficeAccount | null> {
 function accountOf(app: IPublicClientApplication, request: { scopes: string[]; loginHint?: string }): OfficeAccount {
   return {
     silentToken: () =>
-      app
-        .acquireTokenSilent(request)
-        .catch(() => app.ssoSilent(request))
-        .then(
-          (result) => result.accessToken,
-          () => null,
-        ),
+      app.acquireTokenSilent(request).then(
+        (result) => result.accessToken,
+        () => null,
+      ),
     prompt: async () => app.setActiveAccount((await app.acquireTokenPopup(request)).account),
   };
 }

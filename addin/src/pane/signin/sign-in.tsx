@@ -12,7 +12,7 @@ export function SignIn({ onSignedIn }: { onSignedIn: () => void }) {
   const [pasted, setPasted] = useState("");
   const [prompted, setPrompted] = useState(false);
   const prompt = useAction();
-  useEffect(() => void officeAccount().then(setAccount), []);
+  useEffect(() => void officeAccount().then(setAccount, () => undefined), []);
 
   async function signInWithOffice() {
     await account?.prompt();
