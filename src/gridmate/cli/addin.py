@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
-from gridmate.settings import load_settings
+from gridmate.cli.serve import DEFAULT_PORT
 
-_DEFAULT_PORT = 8700
 _MANIFEST = "gridmate-manifest.xml"
 
 
 def manifest(
-    url: Annotated[str, typer.Option(help="Where Excel reaches the hub.")] = f"https://localhost:{_DEFAULT_PORT}",
+    url: Annotated[str, typer.Option(help="Where Excel reaches the hub.")] = f"https://localhost:{DEFAULT_PORT}",
     output: Annotated[Path, typer.Option(help="The file to write.", dir_okay=False)] = Path(_MANIFEST),
 ) -> None:
     """Write the manifest that adds the pane to Excel."""
@@ -23,12 +22,13 @@ def manifest(
 
 
 def install(
-    port: Annotated[int, typer.Option(help="The port that the hub will serve on.", min=1, max=65535)] = _DEFAULT_PORT,
+    port: Annotated[int, typer.Option(help="The port that the hub will serve on.", min=1, max=65535)] = DEFAULT_PORT,
     trust: Annotated[bool | None, typer.Option(help="Whether to trust the certificate. Asks if not given.")] = None,
 ) -> None:
     """Add the pane to Excel on this computer, with a certificate for localhost."""
     from gridmate.server.certificate import RENEW_WITHIN, LocalCertificate
     from gridmate.server.desktops import this_desktop
+    from gridmate.settings import load_settings
 
     home, desktop = load_settings().home.absolute(), this_desktop()
     if desktop and trust is None:
@@ -48,7 +48,7 @@ def install(
         typer.echo(f"Trusted {certificate.path}")
     else:
         steps.append(f"Have your system or browser trust {certificate.path}")
-    steps.append(f"Start the hub: gridmate serve{'' if port == _DEFAULT_PORT else f' --port {port}'}")
+    steps.append(f"Start the hub: gridmate serve{'' if port == DEFAULT_PORT else f' --port {port}'}")
     if desktop:
         desktop.sideload(home / _MANIFEST)
         steps.append("Restart Excel, and choose Home > Add-ins > Gridmate.")
@@ -64,6 +64,7 @@ def uninstall() -> None:
     """Take the pane out of Excel and remove the certificate. Workbooks and chats are kept."""
     from gridmate.server.certificate import LocalCertificate
     from gridmate.server.desktops import this_desktop
+    from gridmate.settings import load_settings
 
     home = load_settings().home
     certificate = LocalCertificate(home)
