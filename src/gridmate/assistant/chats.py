@@ -39,7 +39,7 @@ class Chats:
     async def cancel(self, user_key: int, cancel: Cancel) -> None:
         database = self._services.database
         session = await database.read(sessions.find, user_key, cancel.session)
-        reply = session and await database.read(messages.running_reply, session.key)
+        reply = await database.read(messages.running_reply, session.key) if session else None
         if session and reply and cancel.id in (None, reply.id, reply.reply_to):
             self._services.bus.publish(session.topic, {"cancel": reply.id})
             await database.write(messages.ask_to_cancel, reply.key)

@@ -78,7 +78,7 @@ async def build_prompt(scope: Scope, occasion: Occasion, recollected: Recollecte
     preferences = _MODES[scope.mode] + _LENGTHS[occasion.options.length]
     standing = "\n\n".join(filter(None, (recollected.standing.strip(), preferences))) + "\n\n"
     stable = [{"type": "text", "text": text} | _BREAKPOINT for text in (INSTRUCTIONS + "\n", standing, context.stable)]
-    system = [*stable, {"type": "text", "text": context.volatile}]
+    system: list[Json] = [*stable, {"type": "text", "text": context.volatile}]
 
     parts = _fixed_parts(scope.mode) | context.receipt.parts | {"question": scope.question.tokens} | recollected.parts
     for part, tokens in parts.items():

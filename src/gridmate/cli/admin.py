@@ -39,7 +39,7 @@ def audit_export(
     from gridmate.assistant.audit_trail import audit_trail
 
     async def export(services: "Services") -> None:
-        moments = [moment and moment.replace(tzinfo=UTC).timestamp() for moment in (since, until)]
+        moments = [moment.replace(tzinfo=UTC).timestamp() if moment else None for moment in (since, until)]
         async for line in audit_trail(services, await find_user(services, user) if user else None, *moments):
             sys.stdout.write(line + "\n")
 

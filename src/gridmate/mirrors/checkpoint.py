@@ -66,7 +66,8 @@ def _lines(state: State) -> Iterator[Any]:
 
 
 def _write_page(page: Mapping[int, Row], numbers: dict[Formula | None, int]) -> tuple[list[Any], ...]:
-    new_formulas, shapes, rows = [], [], []
+    new_formulas, rows = [], []
+    shapes: list[Any] = []
     shape_numbers: dict[Any, int] = {}
     for number, (columns, values, formulas, formats) in sorted(page.items()):
         shape = shape_numbers.setdefault((columns, formulas, formats), len(shapes))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from gridmate.errors import Refusal, invalid
+from gridmate.errors import Place, Refusal, invalid
 from gridmate.protocol.frames import ClientFrame
 from gridmate.workbook.changes import Change
 
@@ -37,7 +37,11 @@ def read_frame(text: str | None, most_bytes: int) -> ClientFrame | Malformed:
     try:
         return _FRAMES.validate_json(text)
     except ValidationError as failure:
-        return _identified(text, invalid(failure, tagged=True))
+        return _identified(text, invalid(failure, _is_tag))
+
+
+def _is_tag(place: Place) -> bool:
+    return len(place) == 1 or (len(place) == 4 and place[1] == "changes")
 
 
 def _identified(text: str, refusal: Refusal) -> Malformed:

@@ -59,7 +59,8 @@ class Database:
 
         The change must be safe to run twice, since a commit whose answer was lost is tried again.
         """
-        return await self.write_with_others(_run_each, lambda connection: change(connection, *arguments, **options))
+        result: _Result = await self._writer.submit(_run_each, lambda open: change(open, *arguments, **options))
+        return result
 
     async def write_with_others(
         self, write: Callable[[AsyncConnection, list[_Item]], Awaitable[Sequence[_Result]]], item: _Item

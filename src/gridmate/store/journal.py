@@ -83,7 +83,7 @@ async def entries_after(connection: AsyncConnection, key: int, version: int, lim
 
 async def stamp_at(connection: AsyncConnection, key: int, version: int) -> int | None:
     query = select(journal.c.stamp).where(journal.c.workbook_key == key, journal.c.version == version)
-    return await connection.scalar(query)
+    return (await connection.scalars(query)).first()
 
 
 async def first_answer(

@@ -94,7 +94,7 @@ async def add(connection: AsyncConnection, messages: list[StoredMessage]) -> lis
     """Gives them back with their keys."""
     rows = [_values(message) | message.model_dump(exclude={"key", "details"}) for message in messages]
     added = await connection.execute(insert(chat_messages).returning(chat_messages.c.seq, chat_messages.c.key), rows)
-    keys = dict(added.tuples().all())
+    keys = {row.seq: row.key for row in added}
     return [message.model_copy(update={"key": keys[message.seq]}) for message in messages]
 
 

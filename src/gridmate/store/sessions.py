@@ -1,11 +1,11 @@
 """Chat sessions."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, delete, select, tuple_, update
+from sqlalchemy import ColumnElement, delete, select, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.store.database import insert
@@ -88,7 +88,7 @@ async def begin(connection: AsyncConnection, user_key: int, workbook_key: int, i
         await connection.execute(insert(connection, chat_sessions).on_conflict_do_nothing(), row)
 
 
-async def revise(connection: AsyncConnection, key: int, **values: Any) -> StoredSession | None:
+async def revise(connection: AsyncConnection, /, key: int, **values: Any) -> StoredSession | None:
     """Sets these columns, if any, and marks the session as changed for every pane that has it open."""
     statement = update(chat_sessions).where(chat_sessions.c.key == key)
     statement = statement.values(**values, revision=chat_sessions.c.revision + 1)
@@ -99,5 +99,5 @@ async def delete_session(connection: AsyncConnection, key: int) -> None:
     await connection.execute(delete(chat_sessions).where(chat_sessions.c.key == key))
 
 
-def _session(row: Row[Any] | None) -> StoredSession | None:
+def _session(row: Sequence[Any] | None) -> StoredSession | None:
     return StoredSession(*row) if row else None

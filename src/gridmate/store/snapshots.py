@@ -25,8 +25,8 @@ class Snapshot(NamedTuple):
 
 async def add(connection: AsyncConnection, snapshot: Snapshot) -> None:
     row = {"message_key": snapshot.message_key, "workbook_key": snapshot.workbook_key, "created_at": time.time()}
-    row |= {"version": snapshot.version, "data": await _unless_purged(connection, snapshot)}
-    await connection.execute(insert(connection, snapshots).on_conflict_do_nothing(), row)
+    held = {"version": snapshot.version, "data": await _unless_purged(connection, snapshot)}
+    await connection.execute(insert(connection, snapshots).on_conflict_do_nothing(), row | held)
 
 
 async def extend(connection: AsyncConnection, snapshot: Snapshot) -> None:

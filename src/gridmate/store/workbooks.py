@@ -85,7 +85,7 @@ async def cells_elsewhere(connection: AsyncConnection, user_key: int, key: int) 
 
 
 async def checkpoint(connection: AsyncConnection, key: int) -> bytes | None:
-    return await connection.scalar(select(checkpoints.c.data).where(checkpoints.c.workbook_key == key))
+    return (await connection.scalars(select(checkpoints.c.data).where(checkpoints.c.workbook_key == key))).first()
 
 
 async def save_checkpoint(connection: AsyncConnection, key: int, version: int, stamp: int, data: bytes) -> bool:

@@ -1,0 +1,61 @@
+import asyncio
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+import gridmate.server.app  # noqa: F401  (defines every table)
+from gridmate.errors import Refusal
+from gridmate.settings import Settings
+from gridmate.store.database import open_database
+from gridmate.store.migrate import is_up_to_date, migrate
+from gridmate.store.tables import metadata
+from tests.support.hub import gridmate as command
+from tests.support.services import free_port
+
+
+async def test_migrations_make_the_tables_that_the_code_describes(storage, tmp_path):
+    async with open_database(Settings(home=tmp_path, **storage)) as database, database.reading() as connection:
+        assert await connection.run_sync(lambda sync: compare_metadata(MigrationContext.configure(sync), metadata)) == []
+
+
+async def test_nodes_that_start_together_migrate_once(storage, tmp_path):
+    assert not await is_up_to_date(Settings(home=tmp_path, **storage))
+    runs = await asyncio.gather(*(asyncio.to_thread(command, tmp_path, "migrate", **storage) for _ in range(3)))
+    assert [(run.returncode, run.stderr) for run in runs] == [(0, "")] * 3
+    assert await is_up_to_date(Settings(home=tmp_path, **storage))
+
+
+async def test_a_database_of_a_newer_release_is_left_alone(tmp_path):
+    async with open_database(Settings(home=tmp_path)) as database:
+        await database.write(lambda connection: connection.execute(text("update alembic_version set version_num = 'z'")))
+    with pytest.raises(Refusal, match="newer Gridmate"):
+        await migrate(Settings(home=tmp_path))
+
+
+async def test_an_address_is_read_as_libpq_would_read_it(postgres, tmp_path):
+    url = postgres.new_database().replace("postgresql://", "postgres://") + "?sslmode=disable"
+    await migrate(Settings(home=tmp_path, database_url=url))
+    assert await is_up_to_date(Settings(home=tmp_path, database_url=url))
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://me:hunter2@127.0.0.1:{closed}/db", "Cannot use Postgres at 127.0.0.1"),
+        ("postgresql://postgres:hunter2@127.0.0.1:{open}/absent", '"absent" does not exist'),
+        ("mysql://me:hunter2@127.0.0.1/db", "must look like postgresql://"),
+        ("hunter2", "must look like postgresql://"),
+    ],
+)
+async def test_an_unusable_database_is_named_without_its_password(url, cause, postgres, tmp_path):
+    with pytest.raises(Refusal, match=cause) as refusal:
+        await migrate(Settings(home=tmp_path, database_url=url.format(closed=free_port(), open=postgres.port)))
+    assert "hunter2" not in refusal.value.message
+
+
+async def test_a_damaged_sqlite_file_is_named(tmp_path):
+    (tmp_path / "gridmate.db").write_bytes(b"not a database, though long enough to be taken for one" * 10)
+    with pytest.raises(Refusal, match=r"gridmate\.db: file is not a database"):
+        await migrate(Settings(home=tmp_path))
