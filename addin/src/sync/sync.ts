@@ -112,10 +112,10 @@ export class Sync {
     let failure: unknown;
     do {
       if (this.status.get().superseded) this.takeOver();
-      const { connection } = this.status.get();
-      if (!this.link || (connection !== "online" && connection !== "connecting")) break;
+      const { connection, copyQuestion } = this.status.get();
+      if (!this.running || copyQuestion || (connection !== "online" && connection !== "connecting")) break;
       try {
-        if (this.link.tracker) return await use(this.link.tracker);
+        if (this.link?.tracker) return await use(this.link.tracker);
       } catch (error) {
         failure = error;
         if (failedWith(error, "cell_edit_mode")) this.status.update({ cellEditMode: true });

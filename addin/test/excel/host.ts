@@ -38,7 +38,8 @@ export function hostFor(excel: FakeExcel, later: (task: () => void) => void): ob
   function runBatch(message: unknown[], done: Done): void {
     const [request, flags] = [message[4] as string, message[6] as number];
     if (excel.editingCell && flags & DELAY_FOR_CELL_EDIT) return void setTimeout(() => runBatch(message, done), 20);
-    if (excel.editingCell) return done(wrapped(STATUS.cellEditMode));
+    // office.js does not catch a failure of its own start-up call, which touches no workbook.
+    if (excel.editingCell && !request.includes("NotifyActionHandlerReady")) return done(wrapped(STATUS.cellEditMode));
     const response = answer(request);
     excel.traffic.batches++;
     excel.traffic.bytes += request.length + response.length;

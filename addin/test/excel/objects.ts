@@ -1,6 +1,6 @@
 /** The rest of Excel's object model, as far as Gridmate uses it. The host refuses any member that is not here. */
 
-import { parseArea, sameName, WHOLE_SHEET } from "../../src/workbook/addresses";
+import { parseArea, sameName, span, WHOLE_SHEET } from "../../src/workbook/addresses";
 import { isFilled, type Name, type Sheet } from "./book";
 import type { ExcelEvent, FakeExcel } from "./excel";
 import { type Kept, Range, RangeAreas, refuse } from "./ranges";
@@ -184,8 +184,9 @@ class Worksheet {
     return new Range(this.excel, this.sheet, address ? (parseArea(address) ?? refuse("InvalidArgument")) : WHOLE_SHEET);
   }
 
-  GetUsedRange(valuesOnly?: boolean) {
-    return this.GetRange().GetUsedRangeOrNullObject(valuesOnly) ?? this.GetRange("A1");
+  GetUsedRange() {
+    const cells = this.GetRange().GetUsedRangeOrNullObject() ?? this.GetRange("A1");
+    return new Range(this.excel, this.sheet, this.sheet.merges.reduce(span, cells.area));
   }
 
   Activate() {

@@ -1,0 +1,71 @@
+"""Serves the hub on a port until standard input closes, with one more route that shows a whole mirror to the tests."""
+
+import asyncio
+import sys
+from dataclasses import asdict
+
+from starlette.responses import JSONResponse
+
+from gridmate.server.api import route
+from gridmate.server.app import ROUTES
+from gridmate.server.run import running_hub
+from gridmate.settings import Settings
+from gridmate.workbook.addresses import Area
+from gridmate.workbook.net_change import net_change
+from gridmate.workbook.values import CellError
+
+
+def address(row, column):
+    return str(Area(row, column, row, column))
+
+
+def sheet_content(sheet):
+    return {
+        "name": sheet.name,
+        "hidden": sheet.visibility != "visible",
+        "excluded": sheet.excluded,
+        "merges": [str(area) for area in sheet.merges],
+        "spills": {str(array.area): array.kind for array in sheet.arrays},
+        "cells": {
+            address(row, column): [
+                asdict(value) if isinstance(value, CellError) else value,
+                formula and formula.text(row, column),
+                format,
+            ]
+            for row, column, (value, formula, format) in sheet.cells()
+        },
+    }
+
+
+async def show_mirror(call):
+    mirror = await call.mirror()
+    state = await mirror.current()
+    workbook = state.workbook
+    sheets = {sheet.id: sheet.name for sheet in workbook.sheets}
+    events, _ = await mirror.events(int(call.request.query_params["after"]), state.version)
+    net = net_change(events, workbook)
+    changes = [f"{author}: {type(effect).__name__} {effect.name}" for effect, author in net.structure]
+    changes += [
+        f"{author}: {sheets[sheet]}!{address(edit.row, edit.column)} {edit.old.value} -> {edit.new.value}"
+        + " (spilled)" * edit.in_array
+        for sheet, edit, author in net.cells
+    ]
+    content = {
+        "manual": workbook.calculation == "manual",
+        "iterative": workbook.iterative,
+        "date1904": workbook.date1904,
+        "names": {f"{sheets.get(name.sheet, '')}!{name.name}": name.refers_to for name in workbook.names},
+        "tables": [[table.name, sheets[table.sheet], str(table.area)] for table in workbook.tables],
+        "sheets": [sheet_content(sheet) for sheet in workbook.sheets],
+    }
+    syncing = workbook.syncing or not workbook.synced
+    return JSONResponse({"version": state.version, "syncing": syncing, "content": content, "changes": changes})
+
+
+async def main():
+    ROUTES.insert(0, route("GET", "/test/mirror/{id}", show_mirror))
+    async with running_hub(Settings(), port=int(sys.argv[1])):
+        await asyncio.to_thread(sys.stdin.read)
+
+
+asyncio.run(main())
