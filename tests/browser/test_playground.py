@@ -1,0 +1,125 @@
+import re
+import subprocess
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.browser import ADDIN, check_accessibility
+from tests.support.fake_claude_script import Gate, Reply
+from tests.support.files import written
+from tests.support.hub import eventually
+from tests.support.playground import Playground
+from tests.support.wire import context_of
+
+EV_AT_9, EV_AT_10 = pytest.approx(180_937.44), pytest.approx(155_397.0)
+
+
+@pytest.fixture
+async def playground(browser, hub):
+    return await Playground.opened(browser, hub)
+
+
+def deal(book, sheet):
+    """Its total is not what the grid would calculate, to tell the saved value from a new one."""
+    sheet.write_column("A1", ["Price", "Units", "Total", "Quoted", "Spelled", "Code"])
+    sheet.write("B1", 2.5, book.add_format({"num_format": "$0.00", "bold": True, "bg_color": "#FFF9E5"}))
+    sheet.write("B2", 3)
+    sheet.write_formula("B3", "=B1*B2", None, 7.49)
+    sheet.write_formula("B4", "=BDP(A1,B2)", None, 101.5)
+    sheet.write_formula("B5", "=Data!B2 * 2 + B4", None, 107.5)
+    sheet.write_string("B6", "007")
+    sheet.write_dynamic_array_formula("D1:D3", "=SEQUENCE(B2)", None, 1)
+    sheet.write_column("D2", [2, 3])
+    sheet.add_table("F1:F3", {"name": "Fees", "columns": [{"header": "Fee"}], "data": [[10], [20]]})
+    sheet.write_formula("G1", "=SUM(Fees[Fee])", None, 30)
+
+
+async def test_the_grid_keeps_the_workbook_contract(playground):
+    command = [ADDIN / "node_modules/.bin/esbuild", "test/contract.ts", "--bundle", "--global-name=contract"]
+    bundle = subprocess.run(command, cwd=ADDIN, check=True, capture_output=True, encoding="utf-8").stdout  # noqa: ASYNC221
+    outcomes = await playground.excel(f"""async () => {{
+        {bundle}
+        const outcomes = {{}};
+        for (const {{ name, run }} of contract.CONTRACT) {{
+            outcomes[name] = await run(playground.workbook).then(() => "passed", String);
+        }}
+        return outcomes;
+    }}""")
+    assert outcomes and outcomes == dict.fromkeys(outcomes, "passed")
+
+
+async def test_a_typed_edit_reaches_the_model_with_old_and_new_values(playground, model):
+    await playground.type("Inputs!B5", "10%")
+    await playground.holds("DCF!B19", EV_AT_10)
+    model.script.append("It fell to [[DCF!B19=155,397]].")
+    reply = await playground.ask("What moved?")
+    context = context_of(model.requests[0])
+    assert re.search(r"B5.*WACC.*9%.*10%", context)
+    assert re.search(r"Enterprise value.*180,?937.*155,?397", context)
+
+    await reply.get_by_text("155,397").click()
+    await playground.shows("Selected: DCF!B19")
+    await check_accessibility(playground.page, "main > header, main > section, aside")
+
+
+async def test_the_first_minute_works_with_no_model(browser, hubs):
+    playground = await Playground.opened(browser, await hubs(model_url=None, api_key=None))
+    await playground.click("Raise WACC by a point", "Why did the value per share change?")
+    await expect(playground.replies.first).to_contain_text(re.compile(r"WACC.*9(\.0)?%.*10(\.0)?%"))
+    await expect(playground.replies.first).to_contain_text(re.compile(r"13\.69.*11\.5"))
+
+
+async def test_edits_and_a_running_reply_survive_a_reload_and_a_restart(playground, hubs, model):
+    await playground.type("Inputs!B5", "10%", enter=False)
+    model.script.append(Reply("Before, ", gate := Gate(), "and after."))
+    await playground.send("What moved?")
+    await playground.shows("Before,")
+    await playground.reload()
+    gate.open()
+    await playground.shows("Before, and after.")
+    await playground.holds("DCF!B19", EV_AT_10)
+
+    await playground.hub.stop()
+    await playground.type("Inputs!B5", "9%")
+    await playground.holds("DCF!B19", EV_AT_9)
+    playground.hub = await hubs(port=playground.hub.port)
+    await playground.mirrored()
+
+    await playground.type("Inputs!B5", "10%")
+    edited = await playground.page.evaluate_handle("playground")
+    await playground.click("Larkspur Coffee (sample)", "Reset the sample", "Reset")
+    await eventually(lambda: playground.page.evaluate("(edited) => playground !== edited", edited))
+    await playground.holds("DCF!B19", EV_AT_9)
+
+
+async def test_a_file_shows_what_excel_saved_and_then_follows_edits(playground):
+    await playground.choose("old.xls", bytes.fromhex("D0CF11E0A1B11AE1"))
+    await playground.shows("Excel 97-2003")
+    await playground.holds("DCF!B19", EV_AT_9)
+
+    await playground.open_file("deal.xlsx", written(deal))
+    await playground.shows("1 of the formulas will keep the value that Excel saved")
+    block = await playground.read("Data!B1:B6")
+    assert block["values"] == [[2.5], [3], [7.49], [101.5], [107.5], ["007"]]
+    assert (block["formulas"][3], block["formats"][0]) == (["=BDP(A1,B2)"], ["$0.00"])
+    [[style]] = await playground.excel("playground.workbook.readStyles('Data', {top: 1, left: 2, bottom: 1, right: 2})")
+    assert (style["bold"], style["fill"]) == (True, "#FFF9E5")
+
+    await playground.type("Data!B2", "2")
+    await playground.type("Data!F2", "15")
+    await playground.excel("void playground.grid.book.getActiveSheet().insertRowsBefore(0, 1)")
+    await playground.holds("Data!G2", 35)
+    await playground.reload()
+    block = await playground.read("Data!B4:B6")
+    assert block["values"] == [[5], [101.5], [105.5]]
+    assert block["formulas"] == [["=B2*B3"], ["=BDP(A2,B3)"], ["=Data!B3 * 2 + B5"]]
+    assert block["formats"] == [[None]] * 3
+    assert (await playground.read("Data!D2:D4"))["values"] == [[1], [2], [None]]
+    await playground.mirrored()
+
+    await playground.open_file("ledger.csv", b"Date;Amount\n15.01.2024;1.234,5\n")
+    block = await playground.read("ledger!A2:B2")
+    assert (block["values"], block["formats"]) == ([[45306, 1234.5]], [["yyyy-mm-dd", "#,##0.0"]])
+    await playground.click("ledger.csv", "deal.xlsx")
+    await expect(playground.button("deal.xlsx")).to_be_visible()
+    await playground.holds("Data!B4", 5)
