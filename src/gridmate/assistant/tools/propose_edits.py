@@ -97,7 +97,8 @@ async def _wait(scope: Scope, desk: Desk, id: str, plan: Plan, index: WorkbookIn
         with scope.waiting_for_user(), scope.services.bus.alarm(scope.session.topic) as rung:
             while (record := await patiently(lambda: desk.current(id))).proposal.status in OPEN:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(rung.wait(), _POLL_SECONDS)
+                    async with asyncio.timeout(_POLL_SECONDS):
+                        await rung.wait()
                 rung.clear()
     finally:
         guessing.cancel()
