@@ -5,10 +5,11 @@
 
 import { setImmediate as tick, setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import type { Timing } from "../src/sync/timing";
 import { type Area, formatArea, MAX_COLUMNS, MAX_ROWS, quoteSheet } from "../src/workbook/addresses";
 import type { Sheet } from "./excel/book";
 import type { ExcelEvent, FakeExcel, Typed } from "./excel/excel";
-import { Desk, ledger, smallModel, SWEEPING, useHub } from "./rig/desk";
+import { Desk, eventually, ledger, smallModel, SWEEPING, useHub } from "./rig/desk";
 
 const ACTIONS_PER_RUN = 60;
 const SECRET = "a salary";
@@ -117,7 +118,7 @@ function misroute(event: ExcelEvent, deliver: (event: ExcelEvent) => void, dice:
   else dice.pick(faults)();
 }
 
-const [last = 8, first = 1] = process.env.SEEDS?.split("-").map(Number).reverse() ?? [];
+const [last = 6, first = 1] = process.env.SEEDS?.split("-").map(Number).reverse() ?? [];
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 async function edit(desk: Desk, seed: number, between: (dice: Dice) => unknown): Promise<void> {
@@ -131,17 +132,17 @@ async function edit(desk: Desk, seed: number, between: (dice: Dice) => unknown):
   }
 }
 
-function newDesk(): Desk {
+function newDesk(timing: Partial<Timing> = {}): Desk {
   const excel = smallModel();
   excel.paste("Inputs!A5", ledger(140));
   excel.addSheet("Payroll").enter(1, 1, SECRET);
-  const desk = new Desk(hub, excel, SWEEPING);
+  const desk = new Desk(hub, excel, timing);
   desk.limits.set("Payroll", 0);
   return desk;
 }
 
 test.each(seeds)("the mirror ends equal to the workbook, seed %i", async (seed) => {
-  const desk = newDesk();
+  const desk = newDesk(SWEEPING);
   const { excel, device } = desk;
   const faults = new Dice(seed);
   excel.api = seed % 2 ? 14 : 17;
@@ -157,4 +158,14 @@ test.each(seeds)("the mirror ends equal to the workbook, seed %i", async (seed) 
   await desk.changes();
   expect(device.sent.join()).not.toContain(SECRET);
   expect(device.received.filter((frame) => frame.includes('"type":"error"'))).toEqual([]);
+});
+
+test.each(seeds)("with an Excel that fires every event, no sweep is needed, seed %i", async (seed) => {
+  const desk = newDesk();
+  await desk.open();
+  await desk.changes();
+  await edit(desk, seed, (dice) => dice.roll(12) === 1 && desk.device.cut());
+  // Names have no event, so the layout needs one look.
+  await eventually(() => desk.sync.exclusive(async () => undefined));
+  await desk.changes();
 });

@@ -109,7 +109,7 @@ test("806: cell-edit mode is shown, holds no question for good, and loses nothin
   const desk = await Desk.synced(hub, smallModel(), { question: 100 });
   desk.excel.type("Inputs!B3", "Upside");
   desk.excel.editingCell = true;
-  await desk.sync.beforeQuestion();
+  expect(await desk.sync.beforeQuestion()).toBe(false);
   await eventually(() => expect(desk.status.cellEditMode).toBe(true));
   await expect(desk.sync.exclusive(async () => undefined)).rejects.toMatchObject({ code: "cell_edit_mode" });
   desk.excel.editingCell = false;

@@ -220,3 +220,46 @@ test("half a surrogate pair in a cell does not stop tracking", async () => {
   await desk.sync.beforeQuestion();
   expect((await hub.mirror(desk.status.workbook!.id, 0)).changes).toEqual(["user: Inputs!B3 Base -> cut \ufffd"]);
 });
+
+test("a question need not wait for the first sync to end", async () => {
+  const excel = smallModel();
+  excel.paste("Inputs!A5", ledger(1_500, 20));
+  const desk = new Desk(hub, excel, { question: 1 });
+  excel.onBatch = (request) => (request.includes("A961") ? "GeneralException" : undefined);
+  await desk.open();
+  await eventually(() => expect(desk.status.progress).toBeGreaterThan(0));
+  await desk.sync.beforeQuestion();
+  expect(desk.sync.send({ type: "open", session: "early" })).toBe(true);
+  expect((await hub.mirror(desk.status.workbook!.id, 0)).syncing).toBe(true);
+});
+
+test("a long re-read does not hold up what an edit recalculates", async () => {
+  const excel = smallModel();
+  excel.addSheet("Ledger");
+  excel.paste("Ledger!A1", ledger(1_000, 20));
+  const desk = await Desk.synced(hub, excel);
+  desk.device.sent = [];
+  excel.silently(() => excel.type("Ledger!A1000", "last"));
+  excel.fire("calculated", excel.sheet("Ledger"), { address: null });
+  excel.type("Inputs!B1", 12);
+  await desk.changes();
+  expect(desk.device.sent.join().match(/Model|last/g)).toEqual(["Model", "last"]);
+});
+
+test("a one-cell edit costs the same in a large workbook as in a small one", async () => {
+  const costs = [];
+  for (const rows of [10, 3_000]) {
+    const excel = new FakeExcel();
+    excel.paste("A1", ledger(rows));
+    const desk = await Desk.synced(hub, excel);
+    const asked: string[] = [];
+    excel.onBatch = (request) => void asked.push(...(request.match(/"GetRange".*?"Arguments":\[.*?\]/g) ?? []));
+    desk.device.sent = [];
+    excel.type("B2", "new");
+    await desk.changes();
+    costs.push({ asked, sent: desk.device.sent.map((frame) => frame.replace(/"n":\d+/, "")) });
+    desk.sync.stop();
+  }
+  expect(costs[0]?.asked).toHaveLength(1);
+  expect(costs[1]).toEqual(costs[0]);
+});

@@ -40,6 +40,11 @@ export class Agenda {
   private selection: { sheet: string; areas: Area[] } | null = null;
   private lastEditor: Source = "unknown";
 
+  /** Some change is known of and not yet read. */
+  get pending(): boolean {
+    return this.layout !== null || this.disturbed.size > 0 || !this.edits.empty || !this.effects.empty;
+  }
+
   note(hint: Hint): void {
     if (hint.kind === "selected" || ("by" in hint && hint.by === "user")) this.activeAt = performance.now();
     if ("by" in hint) this.lastEditor = hint.by;

@@ -8,6 +8,7 @@ import {
   overlap,
   parseArea,
   sameName,
+  size,
   WHOLE_SHEET,
   wholeRows,
 } from "../workbook/addresses";
@@ -24,7 +25,7 @@ import type { Source } from "./outbox";
 export async function beginSync(feed: Feed, source: Source, original: SheetBands[]): Promise<Map<string, Area>> {
   const { workbook, outbox, exclusions, agenda } = feed;
   const held = await feed.hub.sheets();
-  const { sheetId: active } = await workbook.selection();
+  const { sheetId: active, areas: selected } = await workbook.selection();
   const infos = await workbook.sheets();
   const heldAs = pair(infos, held, (id) => exclusions.formerName(id));
   const excluded = exclusions.decide(infos, [...held, ...original]);
@@ -57,8 +58,10 @@ export async function beginSync(feed: Feed, source: Source, original: SheetBands
   agenda.shifts = [];
   agenda.layout = source;
   feed.sheets = new Map(sheets.map((sheet) => [sheet.id, sheet]));
-  const activeFirst = [...sheets.filter(({ id }) => id === active), ...sheets.filter(({ id }) => id !== active)];
-  for (const { id } of activeFirst.filter((sheet) => !sheet.excluded)) {
+  agenda.noteSelection(active, selected);
+  // The active sheet first, and then the smallest, so that an early question finds as many whole sheets as it can.
+  const rank = ({ id }: MirroredSheet): number => (id === active ? 0 : size(extents.get(id) ?? WHOLE_SHEET));
+  for (const { id } of sheets.filter((sheet) => !sheet.excluded).sort((one, other) => rank(one) - rank(other))) {
     const lastHeld = lastRowHeld(heldAs.get(id));
     if (lastHeld) agenda.backlog.add({ sheet: id, areas: [wholeRows(1, lastHeld)], source });
     if (lastHeld < MAX_ROWS) {

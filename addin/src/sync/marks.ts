@@ -41,6 +41,13 @@ export class Marks {
     this.entries.unshift(...areas.map((area) => ({ sheet, area, source })));
   }
 
+  /** Queues what is left of a large area behind the other sheets and the small areas, so that it holds up none of them. */
+  defer({ sheet, areas, source }: Mark): void {
+    const isLong = (entry: Entry): boolean => entry.sheet === sheet && size(entry.area) > TILE_CELLS;
+    const rest = areas.map((area) => ({ sheet, area, source }));
+    this.entries = [...this.entries.filter((entry) => !isLong(entry)), ...rest, ...this.entries.filter(isLong)];
+  }
+
   /** The first area, with as many of those next in line as one read can hold. */
   take(): Mark | null {
     const [first] = this.entries;

@@ -13,6 +13,9 @@ import type { SheetInfo } from "../workbook/workbook";
 import type { MirroredCells } from "./mirrored-cells";
 import type { Tile } from "./tiles";
 
+/** Of merges, or of spills, on one sheet. So many fit a frame. */
+export const MOST_RANGES = 50_000;
+
 const SHEET_PREFIX = /(?:'(?:[^']|'')+'|[^\s!'"(),;+*/^&=<>{}-]+)(?=!)/g;
 
 /** The last change sent of each kind that replaces a whole list, so that it is not sent twice. */
@@ -91,7 +94,9 @@ export class MirroredSheet {
         computed &&= formula !== null || spilled.some((spill) => contains(spill, cell));
       });
     });
-    const arrays = this.spills.map((spill) => ({ range: formatArea(spill), kind: "spill" as const }));
+    const arrays = this.spills
+      .slice(0, MOST_RANGES)
+      .map((spill) => ({ range: formatArea(spill), kind: "spill" as const }));
     return { changes: [...this.sent.ifNew({ op: "arrays", sheet: this.name, arrays }), ...changes], computed };
   }
 

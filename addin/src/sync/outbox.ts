@@ -136,10 +136,9 @@ function pack(changes: Change[], mostBytes: number): string[][] {
 function fit(change: Change, mostBytes: number): { text: string; bytes: number }[] {
   const text = serialize(change);
   const bytes = byteLength(text);
-  if (bytes <= mostBytes) return [{ text, bytes }];
-  const parts = change.op === "cells" ? halve(change) : null;
-  if (!parts) throw new Error(`The workbook's ${change.op} are larger than the hub takes in one frame.`);
-  return parts.flatMap((part) => fit(part, mostBytes));
+  const parts = bytes > mostBytes && change.op === "cells" ? halve(change) : null;
+  // What cannot be cut goes as it is, and the hub's refusal is shown.
+  return parts ? parts.flatMap((part) => fit(part, mostBytes)) : [{ text, bytes }];
 }
 
 function halve(change: SetCells): SetCells[] | null {

@@ -6,21 +6,18 @@ import { type Block, failedWith } from "../workbook/workbook";
 import type { Feed } from "./feed";
 import type { Mark, Marks } from "./marks";
 import { MirroredCells } from "./mirrored-cells";
-import type { MirroredSheet } from "./mirrored-sheet";
+import { type MirroredSheet, MOST_RANGES } from "./mirrored-sheet";
 import type { Source } from "./outbox";
 import { readTile, type Tile, TILE_CELLS } from "./tiles";
 import { sleep } from "./timing";
 
 const STILL_CALCULATING = new Set(["#BUSY!", "#GETTING_DATA"]);
-const MOST_MERGES = 50_000;
 
 export interface ReadOptions {
   /** Excel has not finished calculating, so the tile must be read again later. */
   calculating?: boolean;
   /** How long to wait for an event that would explain what was read. */
   grace?: number;
-  /** What is left of a large area goes to the end of the queue, so that it holds up nothing. */
-  takeTurns?: boolean;
 }
 
 /** Says whether any cell differed. The mark stays in the queue unless it was dealt with. */
@@ -73,7 +70,7 @@ async function send(
   outbox.push(source, [...changes, ...(merges ? sheet.sent.ifNew(merges) : [])]);
 
   const differed = changes.some(({ op }) => op !== "arrays");
-  if (tile.rest) queue[options.takeTurns ? "add" : "putBack"]({ ...mark, areas: [tile.rest] });
+  if (tile.rest) queue[queue === agenda.backlog ? "putBack" : "defer"]({ ...mark, areas: [tile.rest] });
   if (!spillsFit && changes.length) agenda.effects.add({ sheet: sheet.id, areas: spills, source });
   const unsettled = options.calculating ? tile.areas : blocks.filter(isCalculating).map((block) => block.area);
   agenda.unsettled.add({ sheet: sheet.id, areas: unsettled, source });
@@ -101,7 +98,7 @@ function mayHaveMerged({ areas }: Mark, edited: boolean): boolean {
 /** Excel can fail to list a great many merges, and that must not hold up the cells. */
 async function readMerges({ workbook }: Feed, sheet: MirroredSheet): Promise<Change | null> {
   try {
-    const ranges = (await workbook.merges(sheet.id)).slice(0, MOST_MERGES).map(formatArea);
+    const ranges = (await workbook.merges(sheet.id)).slice(0, MOST_RANGES).map(formatArea);
     return { op: "merges", sheet: sheet.name, ranges };
   } catch (error) {
     if (failedWith(error, "cell_edit_mode")) throw error;

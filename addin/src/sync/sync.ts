@@ -82,12 +82,16 @@ export class Sync {
     this.link?.setExcluded(sheet, excluded);
   }
 
-  /** Brings the mirror and the selection up to date, as far as a few seconds allow. Never fails. */
-  async beforeQuestion(): Promise<void> {
+  /** Brings the mirror and the selection up to date, as far as a few seconds allow. False if it is known to be behind. */
+  async beforeQuestion(): Promise<boolean> {
     const { question } = this.timing;
     const readUntil = performance.now() + 0.75 * question;
-    const verified = this.withTracker(question, (tracker) => tracker.verify(readUntil));
-    await orAfter<unknown>(question, null, Promise.allSettled([verified, this.readSelection()]));
+    const verified = this.withTracker(question, (tracker) => tracker.verify(readUntil)).catch(() => false);
+    return orAfter(
+      question,
+      false,
+      verified.finally(() => this.readSelection()),
+    );
   }
 
   /** Runs the task with tracking held still. The hub has all known edits before it, and what it wrote after it. */

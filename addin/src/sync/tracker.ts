@@ -69,8 +69,11 @@ export class Tracker {
     this.hinted.notify();
   }
 
-  /** Sends what is pending, and looks for silent changes where they are likeliest, for as long as time allows. */
-  async verify(deadline: number): Promise<void> {
+  /**
+   * Sends what is pending, and looks for silent changes where they are likeliest, for as long as time allows.
+   * Says whether every known change was sent.
+   */
+  async verify(deadline: number): Promise<boolean> {
     const release = await this.lock.acquire();
     try {
       await this.checkIn(deadline);
@@ -80,10 +83,11 @@ export class Tracker {
       do {
         const queue = [likely.selected, this.feed.agenda.visited, likely.others].find((marks) => !marks.empty);
         if (!queue) break;
-        if (await sendNextTile(this.feed, queue, { takeTurns: true })) until = deadline;
+        if (await sendNextTile(this.feed, queue)) until = deadline;
         await this.catchUp(deadline);
       } while (performance.now() < until);
       await this.feed.outbox.drained();
+      return !this.feed.agenda.pending;
     } finally {
       release();
     }
@@ -225,8 +229,7 @@ export class Tracker {
 
   private async rest(): Promise<void> {
     const { agenda, outbox } = this.feed;
-    const pending = agenda.layout || agenda.disturbed.size || !agenda.edits.empty || !agenda.effects.empty;
-    if (!pending && !outbox.stopped) await this.hinted.wait(this.nextSweep - performance.now());
+    if (!agenda.pending && !outbox.stopped) await this.hinted.wait(this.nextSweep - performance.now());
     await sleep(this.options.timing.settle);
   }
 
