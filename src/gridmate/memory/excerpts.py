@@ -18,8 +18,8 @@ from gridmate.text.tokens import count_tokens
 _KINDS = {"chat": "Chat", "import": "Imported", "document": "Document"}
 _TITLE_CHARS = 60
 _DAY_SECONDS = 86_400
-_SHORTEST_PASSAGE_TOKENS = 16
-_MOST_PASSAGES = 400
+_SHORTEST_PASSAGE_TOKENS = 10
+_MOST_PASSAGES = 300
 
 
 class Excerpt(NamedTuple):

@@ -1,5 +1,7 @@
 """Finds a workbook's passages for a question. The database only lists postings, so every one ranks alike."""
 
+import re
+from collections import Counter
 from collections.abc import Container
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -17,6 +19,7 @@ MOST_POSTINGS = 4_000
 _QUESTION_CHARS = 2_000
 _CANDIDATES = 300
 _LEAST_SHARE_OF_BEST = 0.1
+_BARE_QUESTION = re.compile(r"(?:what|when|where|which|who|why|how)\b[^.!?\n]{0,120}\?", re.IGNORECASE)
 
 
 def query_terms(question: str) -> list[str]:
@@ -44,7 +47,18 @@ async def search(
     scores = with_surroundings({key: scores[key] for key in matches[: max(most, _CANDIDATES)]})
     floor = max(scores.values(), default=0) * _LEAST_SHARE_OF_BEST
     keys = [key for key in best_first(scores) if scores[key] >= floor and key not in skipping]
-    return await sources.passages_by_keys(connection, keys[:most]) if keys else []
+    return _without_idle_questions(await sources.passages_by_keys(connection, keys[:most])) if keys else []
+
+
+def _without_idle_questions(found: list[Passage]) -> list[Passage]:
+    """An earlier question matches a new one best of all, but tells nothing unless it got an answer of its own."""
+    copies = Counter(passage.text for passage in found)
+    answers = {passage.key for passage in found if passage.role == "assistant" and copies[passage.text] == 1}
+    return [
+        passage
+        for passage in found
+        if not (passage.role == "user" and passage.key + 1 not in answers and _BARE_QUESTION.fullmatch(passage.text))
+    ]
 
 
 async def _score(connection: AsyncConnection, corpus: Corpus, wanted: list[str], within: range) -> dict[int, float]:

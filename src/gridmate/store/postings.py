@@ -51,7 +51,7 @@ async def among(
 
 async def holders(connection: AsyncConnection, workbook_key: int, terms: Collection[str]) -> dict[str, int]:
     rows = await connection.execute(_HOLDERS, {"workbook": workbook_key, "terms": list(terms)})
-    return dict(rows.tuples().all())
+    return dict(rows.all())
 
 
 @functools.cache
