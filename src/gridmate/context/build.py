@@ -3,18 +3,19 @@
 from collections import Counter
 from typing import NamedTuple
 
-from gridmate.context.canvas import Canvas, Why
+from gridmate.context.canvas import LEAST_TOKENS_A_CELL, Canvas
+from gridmate.context.rows import Why
 from gridmate.context.change_text import write_sorted_changes
 from gridmate.context.changes import SortedChanges
 from gridmate.context.escape import quoted
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.inquiry import Inquiry
-from gridmate.context.notation import Piece as Counted
+from gridmate.context.notation import Counted, counted
 from gridmate.context.notation import address, formula_text, value_text
 from gridmate.context.outline import show_key_cells, warnings_of, write_outline
 from gridmate.context.receipt import LeftOut, Part, Piece, Receipt
 from gridmate.context.render import show_area
-from gridmate.context.wishes import blocks_at, choose_cells
+from gridmate.context.wishes import blocks_at, choose_cells, choose_matches
 from gridmate.text.tokens import count_tokens, truncate_to_tokens
 from gridmate.workbook.addresses import WHOLE_SHEET, Area, Range
 from gridmate.workbook.dependencies.links import Block
@@ -28,7 +29,6 @@ _CHOSEN_CELLS = (
     "# Cells chosen for this question\nThe workbook does not fit. read_range, find, trace and query fetch the rest.\n"
 )
 _CHANGES = "# Changes since the previous question\n"
-_LEAST_TOKENS_A_CELL = 3
 _CHANGES_SHARE = 0.45
 
 
@@ -45,7 +45,7 @@ class Context(NamedTuple):
 
 def build_context(index: WorkbookIndex, inquiry: Inquiry) -> Context:
     budget = inquiry.budget - count_tokens(_OPEN + _CLOSE)
-    selection = _counted(_selection(index, inquiry, budget // 6))
+    selection = counted(_selection(index, inquiry, budget // 6))
     sorted_changes = SortedChanges(index, inquiry.changes)
     changes = write_sorted_changes(sorted_changes, int(budget * _CHANGES_SHARE))
     room = budget - selection[1] - count_tokens(_CHANGES)
@@ -55,7 +55,7 @@ def build_context(index: WorkbookIndex, inquiry: Inquiry) -> Context:
             changes = write_sorted_changes(sorted_changes, left)
     else:
         share = _stable_share(inquiry.budget)
-        outline = _counted(write_outline(index, inquiry.name, share * 3 // 5))
+        outline = counted(write_outline(index, inquiry.name, share * 3 // 5))
         key = Canvas(index, share - outline[1] - count_tokens(_KEY_CELLS))
         show_key_cells(key)
         cells = [_titled(_KEY_CELLS, key)]
@@ -64,7 +64,7 @@ def build_context(index: WorkbookIndex, inquiry: Inquiry) -> Context:
         choose_cells(chosen, inquiry, edited)
         cells.append(_titled(_CHOSEN_CELLS, chosen))
         canvases = [chosen, key]
-    changed = _counted(_CHANGES + changes.text)
+    changed = counted(_CHANGES + changes.text)
     parts: dict[Part, int] = {
         "outline": outline[1],
         "cells": cells[0][1] + cells[1][1],
@@ -87,8 +87,8 @@ def build_context(index: WorkbookIndex, inquiry: Inquiry) -> Context:
 def find_rows(index: WorkbookIndex, text: str, max_tokens: int) -> str:
     """The cells that would be chosen for these words, as the context would show them."""
     canvas = Canvas(index, max_tokens)
-    choose_cells(canvas, Inquiry(text), matches_only=True)
-    return canvas.text()[0] or "No label or text matches.\n"
+    choose_matches(canvas, Inquiry(text))
+    return canvas.write()[0] or "No label or text matches.\n"
 
 
 def _stable_share(budget: int) -> int:
@@ -96,19 +96,15 @@ def _stable_share(budget: int) -> int:
     return min(budget, 4_000) // 10 + max(budget - 4_000, 0) * 2 // 5
 
 
-def _counted(text: str) -> Counted:
-    return text, count_tokens(text)
-
-
 def _titled(title: str, canvas: Canvas) -> Counted:
-    text, tokens = canvas.text()
+    text, tokens = canvas.write()
     return (title + text, tokens + count_tokens(title)) if text else ("", 0)
 
 
 def _whole_workbook(index: WorkbookIndex, inquiry: Inquiry, room: int) -> tuple[Counted, Canvas, Counted] | None:
-    if index.workbook.cell_count * _LEAST_TOKENS_A_CELL > room:
+    if index.workbook.cell_count * LEAST_TOKENS_A_CELL > room:
         return None
-    outline = _counted(write_outline(index, inquiry.name, inquiry.budget // 8, whole=True))
+    outline = counted(write_outline(index, inquiry.name, inquiry.budget // 8, whole=True))
     canvas = Canvas(index, 2 * room)
     canvas.room = room * 11 // 10
     if any(show_area(canvas, sheet, WHOLE_SHEET, Why("whole", "the whole workbook fits")) for sheet in index.sheets):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from gridmate.context.index import SheetIndex
 from gridmate.context.question import Question, Spellings
-from gridmate.context.search import Search
+from gridmate.context.scoring import Scorer
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
 from gridmate.workbook.layout.periods import Period
@@ -20,10 +20,10 @@ _WIDE = 16
 
 
 class Focus:
-    def __init__(self, search: Search, periods: list[Spellings], sure: bool = True) -> None:
+    def __init__(self, scorer: Scorer, periods: list[Spellings], sure: bool = True) -> None:
         """The periods are not `sure` if they come from the selection or from an earlier question."""
-        self._search, self._periods, self._sure = search, periods, sure
-        self._question: Question = search.question
+        self._scorer, self._periods, self._sure = scorer, periods, sure
+        self._question: Question = scorer.question
         self._headers: dict[Header, tuple[list[int], list[int]]] = {}
 
     def first(self, index: SheetIndex, line: Line) -> Sequence[int]:
@@ -67,7 +67,7 @@ class Focus:
         """The columns that the question names, and those that it may also mean."""
         if known := self._headers.get(header):
             return known
-        named = {column: sum(filled.values()) for column, filled in self._search.named_columns(header).items()}
+        named = {column: sum(filled.values()) for column, filled in self._scorer.in_columns(header).items()}
         ranked = sorted(named, key=lambda column: -named[column])
         best: list[int] = []
         others: list[int] = []

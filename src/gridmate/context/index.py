@@ -118,7 +118,7 @@ class WorkbookIndex:
         index = self.sheets[sheet]
         header = next((header for header in index.layout.headers_over(row) if column in header.names), None)
         if line := index.line(row, column):
-            return naming_of(index.sheet, line, header, column)
+            return naming_of(index.sheet, line, line.header_over(column) if column in line.values else header, column)
         return Naming(header=header.names[column] if header else "")
 
     def scale(self, sheet: int, row: int, column: int) -> float:

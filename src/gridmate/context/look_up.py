@@ -10,7 +10,7 @@ from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.inquiry import Inquiry
 from gridmate.context.report import ChangedCell
-from gridmate.context.wishes import choose_cells
+from gridmate.context.wishes import choose_matches
 from gridmate.workbook.addresses import Range
 from gridmate.workbook.layout.display import show_value
 
@@ -33,7 +33,7 @@ def look_up(index: WorkbookIndex, inquiry: Inquiry) -> str:
 
 def _matches(index: WorkbookIndex, inquiry: Inquiry) -> Iterator[tuple[str, ...]]:
     canvas = Canvas(index, _TOKENS)
-    choose_cells(canvas, inquiry, matches_only=True)
+    choose_matches(canvas, inquiry)
     found = ((key, shown, shown.line) for key, shown in canvas.rows.items() if shown.why and shown.line)
     for (sheet, row), shown, line in islice(found, _ROWS):
         held = index.sheets[sheet].sheet

@@ -10,13 +10,17 @@ from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.layout.display import DIGITS, show_value
 from gridmate.workbook.sheet import Cell
 
-Piece = tuple[str, int]
+Counted = tuple[str, int]
 """A text and its tokens."""
 
 TEXT_CHARS = 160
 _FORMULA_CHARS = 1_000
 _ROWS_KEPT = 5_000
 _ARRAY_NAMES = {"spill": "spills", "array": "is an array formula", "data_table": "is a data table"}
+
+
+def counted(text: str) -> Counted:
+    return text, count_tokens(text)
 
 
 def sheet_name(name: str) -> str:
@@ -37,29 +41,27 @@ def formula_text(text: str, chars: int = _FORMULA_CHARS) -> str:
     return one_line(text[:chars]) + (f"…(+{len(text) - chars} characters)" if len(text) > chars else "")
 
 
-def cell_pieces(index: SheetIndex, number: int, columns: Iterable[int], chars: int = TEXT_CHARS) -> list[Piece]:
+def cell_texts(index: SheetIndex, number: int, columns: Iterable[int], chars: int = TEXT_CHARS) -> dict[int, Counted]:
     """Such as ` C:1200` for a constant and ` D=1296` for a calculated value."""
     row, kept = index.sheet.row(number), index.written.get(number)
     if not kept or kept[0] is not row:
         if len(index.written) > _ROWS_KEPT:
             index.written.clear()
         kept = index.written[number] = row, {}
-    pieces = []
+    texts = {}
     for column in columns:
-        if not (piece := kept[1].get(column)):
+        if not (text := kept[1].get(column)):
             cell = row.cell(column)
             calculated = cell.formula or any(area.contains(number, column) for area, _ in index.sheet.arrays)
-            text = (
-                f" {column_letters(column)}{'=' if calculated else ':'}{value_text(cell, index.layout.date1904, chars)}"
-            )
-            piece = text, count_tokens(text)
+            value = value_text(cell, index.layout.date1904, chars)
+            text = counted(f" {column_letters(column)}{'=' if calculated else ':'}{value}")
             if not isinstance(cell.value, str) or len(cell.value) <= min(chars, TEXT_CHARS):
-                kept[1][column] = piece
-        pieces.append(piece)
-    return pieces
+                kept[1][column] = text
+        texts[column] = text
+    return texts
 
 
-def run_piece(index: SheetIndex, run: Run) -> Piece:
+def run_text(index: SheetIndex, run: Run) -> Counted:
     """Such as ` | D9:H9 =C9*(1+D10)`."""
     top, left, _, _ = area = run.area
     array = next((each for each in index.sheet.arrays if each.area.contains(top, left)), None)
@@ -71,4 +73,4 @@ def run_piece(index: SheetIndex, run: Run) -> Piece:
         text = f" | {area} {formula_text(run.formula.text(top, left)) if run.formula else ''}"
     if run.untraceable:
         text += f" (untraceable: {', '.join(sorted(run.untraceable))})"
-    return text, count_tokens(text)
+    return counted(text)

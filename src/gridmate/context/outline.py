@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 
-from gridmate.context.canvas import Canvas, Why
+from gridmate.context.canvas import Canvas
+from gridmate.context.rows import Why
 from gridmate.context.escape import one_line, quoted
 from gridmate.context.index import SheetIndex, WorkbookIndex
 from gridmate.context.notation import address, formula_text, sheet_name

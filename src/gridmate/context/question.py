@@ -29,6 +29,9 @@ _FILLER_WORDS = """
     out up down off not no use used using need want know see say says here there right wrong each same other than more
     less most like get gets end last final first latest next year years month months assume assumed assuming one two
 """
+_ARITHMETIC_WORDS = (
+    "percent percentage change average amount difference sum total increase decrease highest lowest share"
+)
 _EXPLAIN = re.compile(
     r"\b(why|explain\w*|walk|driv\w+|driven|feed\w*|behind|calculat\w+|comput\w+|deriv\w+|built|build\w*|break\w*|formula|"
     r"trace|logic|based on|(come|comes|coming) from|(go|goes|going|flow\w*) into|(made|makes?|making|adds?) up|worked|"
@@ -46,6 +49,10 @@ _START = re.compile(
 )
 _END = re.compile(
     r"\b(last|final|terminal|exit|maturity|penultimate|latest|most recent|current|ending|(the|at) end(?! of (\d|'|fy|year|month|q\d)))\b"
+)
+_TOTAL = re.compile(r"\b(total|overall|sum|altogether|combined)\b")
+_FOLLOWING_ON = re.compile(
+    r"^\W*(and|but|or|so|now|then|also|ok\w*|same|(what|how) about)\b|\b(it|its|that|those|them|they|instead|too|as well|the same)\b"
 )
 _RELATIVE = re.compile(r"\b(last|prior|previous|this|current|next) (year|month)\b")
 _OFFSETS = {"last": -1, "prior": -1, "previous": -1, "this": 0, "current": 0, "next": 1}
@@ -66,7 +73,10 @@ class Question:
     about_end: bool
     wants_reasons: bool
     wants_effects: bool
+    wants_total: bool
     points_at_selection: bool
+    follows_on: bool
+    """It leans on the question before it."""
 
     @staticmethod
     def read(text: str, vocabulary: Mapping[str, list[str]], today: date) -> "Question":
@@ -90,6 +100,8 @@ class Question:
             about_end=bool(_END.search(lower)),
             wants_reasons=bool(_EXPLAIN.search(lower)),
             wants_effects=bool(_DOWNSTREAM.search(lower)),
+            wants_total=bool(_TOTAL.search(lower)),
+            follows_on=bool(_FOLLOWING_ON.search(lower)) or in_periods.union(_filler()).issuperset(stems),
             points_at_selection=bool(_POINTING.search(lower)),
         )
 
@@ -100,7 +112,7 @@ class _Terms:
         self._vocabulary, self._meant = vocabulary, [{each} for each in stems]
         weak = [each in _filler() or each in in_periods for each in stems]
         for slot, each in enumerate(stems):
-            self.add(each, [slot], _FILLER if weak[slot] else 1)
+            self.add(each, [slot], _FILLER if weak[slot] else _PART if each in _arithmetic() else 1)
             if each.isdecimal() and each not in in_periods:
                 self.add(count_key("", int(each)), [slot], _SYNONYM)
             elif each.isalpha() and not weak[slot]:
@@ -153,6 +165,8 @@ class _Terms:
                 fit *= _PART  # "Sales" means less in "cost of sales".
             if len(slots) == 1 and weak[slots[0]]:
                 fit *= _FILLER
+            elif all(self._meant[slot] & _arithmetic() for slot in slots):
+                fit *= _PART
             for part in known.needs.get(concept, ()):
                 for term in known.concepts.get(part, [])[:1] or part:
                     self.add(term, slots, fit * _PART)
@@ -218,6 +232,11 @@ def _relative_periods(text: str, today: date) -> Iterator[Spellings]:
 @cache
 def _filler() -> frozenset[str]:
     return frozenset(stems_of(_FILLER_WORDS))
+
+
+@cache
+def _arithmetic() -> frozenset[str]:
+    return frozenset(stems_of(_ARITHMETIC_WORDS))
 
 
 @cache

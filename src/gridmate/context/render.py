@@ -1,6 +1,7 @@
 """Writes out whole ranges, with their labels, headers and formulas."""
 
-from gridmate.context.canvas import Canvas, Why
+from gridmate.context.canvas import Canvas
+from gridmate.context.rows import Why
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.notation import address
 from gridmate.workbook.addresses import Area, Range
@@ -40,4 +41,4 @@ def render_range(index: WorkbookIndex, where: Range, max_tokens: int) -> str:
         rest = f"Cut to fit. The rest is {address(sheet.name, area._replace(top=stopped).overlap(extent) or area)}.\n"
     else:
         rest = "" if canvas.rows else f"{address(sheet.name, area)} is empty.\n"
-    return canvas.text()[0] + rest
+    return canvas.write()[0] + rest

@@ -10,6 +10,7 @@ from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.layout.kinds import NUMBER, VALUES, WORDS, kinds_of, period_of
 from gridmate.workbook.layout.marks import REACH, Band, Marks, clusters
 from gridmate.workbook.layout.periods import Period, counted_keys, status_in
+from gridmate.workbook.layout.units import states_units
 from gridmate.workbook.sheet import Cell, Row, Sheet
 
 MAX_HEADERS = 2_000
@@ -82,6 +83,7 @@ def find_headers(sheet: Sheet, marks: Mapping[int, Marks], date1904: bool) -> li
     ends = sorted(number for number, found in marks.items() if found.ends_a_block)
     for place, header in enumerate(headers):
         _add_rows_above(sheet, header, date1904)
+        _add_units_below(sheet, header)
         later = (
             each.rows[0]
             for each in headers[place + 1 : place + 50]
@@ -147,6 +149,15 @@ def _add_rows_above(sheet: Sheet, header: Header, date1904: bool) -> None:
         for column, origin, cell in found:
             if all(row != number for row, _ in header.cells.get(column, ())):
                 header.name(column, show_value(cell, date1904), (number, origin), period_of(cell, date1904), above=True)
+
+
+def _add_units_below(sheet: Sheet, header: Header) -> None:
+    number = header.rows[-1] + 1
+    row = sheet.row(number).between(header.left, header.right)
+    if len(row.columns) > 1 and all(isinstance(value, str) and states_units(value) for value in row.values):
+        header.rows.append(number)
+        for column, cell in row.cells():
+            header.name(column, str(cell.value), (number, column), None)
 
 
 def _spans(sheet: Sheet, header: Header, number: int, first: int) -> list[tuple[int, int, Cell]]:

@@ -68,7 +68,7 @@ class Layout:
             return known[1]
         if len(self._lines) > _LINES_KEPT:
             self._lines.clear()
-        lines = cut_into_lines(sheet, number, self.headers_over(number), self.sections, self.date1904)
+        lines = tuple(cut_into_lines(sheet, number, self.headers_over(number), self.sections, self.date1904))
         self._lines[number] = row, lines
         return lines
 

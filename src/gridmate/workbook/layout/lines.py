@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import product, takewhile
 from typing import NamedTuple
 
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.kinds import DATE, NUMBER, PERIOD, TEXT, WORDS, YEAR, kinds_of
-from gridmate.workbook.layout.marks import Heading, ends_a_panel, kind_at
+from gridmate.workbook.layout.marks import REACH, Heading, ends_a_panel, kind_at
 from gridmate.workbook.sheet import Sheet
 
 _MOST_LABELS = 3
 _MOST_PANELS = 30
+_MOST_TEXTS = 12
 _LONGEST_LABEL = 200
 _LABELS = re.compile(f"{TEXT}[{WORDS}]{{0,{_MOST_LABELS - 1}}}")
 _OF_ANOTHER_LINE = re.compile(
@@ -22,10 +24,13 @@ _OF_ANOTHER_LINE = re.compile(
 
 class Line(NamedTuple):
     row: int
+    left: int
     labels: tuple[int, ...]
-    """The columns of its texts or, in a schedule, of the number or date that it is known by."""
+    """The columns of its label or, in a schedule, of the number or date that it is known by."""
     values: tuple[int, ...]
     label: str
+    texts: tuple[str, ...]
+    """Those of its label, and then its first few others."""
     headers: tuple[Header, ...]
     """Those over any of its columns, the nearest first."""
     sections: tuple[Heading, ...]
@@ -57,33 +62,41 @@ def cut_into_lines(
     headers: list[Header],
     sections_of: Callable[[int, int, int], tuple[Heading, ...]],
     date1904: bool,
-) -> tuple[Line, ...]:
+) -> Iterator[Line]:
     row = sheet.row(number)
-    kinds, lines = kinds_of(row), []
-    for start, stop in _panels(sheet, number, kinds, headers):
-        columns = row.columns[start:stop]
+    all_kinds = kinds_of(row)
+    for start, stop in _panels(sheet, number, all_kinds, headers):
+        cells, kinds = row.between(row.columns[start], row.columns[stop - 1]), all_kinds[start:stop]
+        columns = cells.columns
         over = tuple(header for header in headers if header.overlaps(columns[0], columns[-1]))
-        keys = _keys(kinds[start:stop], columns, over)
-        texts = _LABELS.search(kinds, start, stop)
-        if keys or not texts:
-            labels = columns[:keys]
-            named = ((_name(over, column), show_value(row.cell(column), date1904)) for column in labels)
-            label = ", ".join(f"{name} {key}".strip() for name, key in named)
+        keys = _keys(kinds, columns, over)
+        places = range(keys) if keys else _label_places(kinds)
+        labels, values = columns[places.start : places.stop], columns[: places.start] + columns[places.stop :]
+        shown = [" ".join(show_value(cells.cell(column), date1904)[:_LONGEST_LABEL].split()) for column in labels]
+        if keys:
+            label = ", ".join(f"{_name(over, at)} {key}".strip() for at, key in zip(labels, shown, strict=True))
         else:
-            labels = row.columns[texts.start() : texts.end()]
-            words = (" ".join(str(text)[:_LONGEST_LABEL].split()) for text in row.values[texts.start() : texts.end()])
-            label = " / ".join(dict.fromkeys(words))
-        values = tuple(column for column in columns if column not in labels)
+            label = " / ".join(dict.fromkeys(shown))
+        order = [*places, *(place for place in range(len(kinds)) if place not in places)]
+        texts = tuple(str(cells.values[place]) for place in order if kinds[place] in WORDS)[:_MOST_TEXTS]
         first = (labels or columns)[0]
-        sections = sections_of(number, first - 3, max(first + 1, values[0] if values else 0))
-        parent = _parent(sheet, number, first, label) if values and not keys else None
-        lines.append(Line(number, labels, values, label, over, sections, parent, bool(keys)))
-    return tuple(lines)
+        yield Line(
+            row=number,
+            left=columns[0],
+            labels=labels,
+            values=values,
+            label=label,
+            texts=texts,
+            headers=tuple(header for header in over if not _stands_apart(sheet, number, values, header)),
+            sections=sections_of(number, first - 3, max(first + 1, values[0] if values else 0)),
+            parent=_parent(sheet, number, first, label) if label and values and not keys else None,
+            keyed=bool(keys),
+        )
 
 
 def line_at(lines: tuple[Line, ...], column: int) -> Line | None:
     """The line that holds the column or, if the cell is empty, that it would belong to."""
-    before = [line for line in lines if min(line.labels[:1] + line.values[:1]) <= column]
+    before = [line for line in lines if line.left <= column]
     return before[-1] if before else next(iter(lines), None)
 
 
@@ -141,13 +154,31 @@ def _keys(kinds: str, columns: tuple[int, ...], headers: tuple[Header, ...]) -> 
     return 2 if kinds[1] in (DATE, PERIOD, YEAR) and len(kinds) > 2 else 1
 
 
+def _label_places(kinds: str) -> range:
+    """The first texts. In a line of nothing but texts, the later ones are its values."""
+    if not kinds.strip(WORDS):
+        return range(1)
+    return range(*match.span()) if (match := _LABELS.search(kinds)) else range(0)
+
+
+def _stands_apart(sheet: Sheet, number: int, values: tuple[int, ...], header: Header) -> bool:
+    """A list of single values below a timeline merely borrows its first or last column."""
+    if len(values) > 2 or len(header.periods) < 3:
+        return False
+    first, last = min(header.periods), max(header.periods)
+    if [column for column in values if column in header.periods] not in ([first], [last]):
+        return False
+    for step in (-1, 1):
+        rows = (sheet.row(number + step * distance).between(first, last) for distance in range(1, REACH + 1))
+        if any(len(row.columns) > 1 for row in takewhile(lambda row: row.columns, rows)):
+            return False
+    return True
+
+
 def _parent(sheet: Sheet, number: int, column: int, label: str) -> tuple[int, int] | None:
-    if label and not _OF_ANOTHER_LINE.fullmatch(label):
+    if not _OF_ANOTHER_LINE.fullmatch(label):
         return None
-    for above in range(number - 1, max(number - 4, 0), -1):
-        for near in (column, column - 1, column - 2):
-            if kind_at(sheet, above, near) == TEXT and not _OF_ANOTHER_LINE.fullmatch(
-                str(sheet.cell(above, near).value)[:99]
-            ):
-                return (above, near) if label else None
+    for at in product(range(number - 1, number - REACH, -1), (column, column - 1, column - 2)):
+        if kind_at(sheet, *at) == TEXT and not _OF_ANOTHER_LINE.fullmatch(str(sheet.cell(*at).value)[:_LONGEST_LABEL]):
+            return at
     return None

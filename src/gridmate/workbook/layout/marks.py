@@ -127,7 +127,7 @@ class _Reading:
         among_numbers = self._touches_next(start - 1) or self._touches_next(stop - 1)
         in_a_column = kind in (self._near(first, -1), self._near(first, 1)) and kind != YEAR
         scattered = not any(later - earlier <= 2 for earlier, later in pairwise(places))
-        if scattered or (len(places) < 4 and (among_numbers or (in_a_column and not self._heads_numbers(first)))):
+        if scattered or (len(places) < 4 and (among_numbers or (in_a_column and not self._tops_a_table(first)))):
             return []
         if self._near(first, -1) == NUMBER and self._near(first, 1) == NUMBER and among_numbers:
             return []
@@ -172,6 +172,10 @@ class _Reading:
     def _heads_numbers(self, place: int, depth: int = REACH - 1) -> bool:
         below = next((kind for down in range(1, depth + 1) if (kind := self._near(place, down))), TEXT)
         return below in VALUES
+
+    def _tops_a_table(self, place: int) -> bool:
+        """Numbers follow, perhaps after a line of units."""
+        return NUMBER in (self._near(place, down) for down in range(1, REACH))
 
     def _names(self, start: int, stop: int) -> list[Band]:
         if stop < len(self.kinds):  # The last cluster labels the number that follows.

@@ -1,0 +1,126 @@
+"""What a text, a line or a column is worth as the answer to a question's words.
+
+Each word is worth the rarity of the best term that fills it. It counts in full in a label, less as the label says more
+than was asked, and less again in a heading, a title or a sheet's name.
+"""
+
+from collections.abc import Mapping
+from itertools import islice
+from math import log
+
+from gridmate.context.index import SheetIndex
+from gridmate.context.phrases import phrase_of
+from gridmate.context.postings import key_terms
+from gridmate.context.question import Question
+from gridmate.workbook.layout.headers import Header
+from gridmate.workbook.layout.lines import Line
+
+Filled = dict[int, float]
+"""What each slot of the question is worth in some text."""
+
+_MOST_COLUMNS = 400
+_PAIR = 0.2
+_IN_HEADER, _IN_PARENT, _IN_OTHER_TEXT, _IN_SHEET_NAME, _IN_TITLE = 0.9, 0.9, 0.8, 0.8, 0.65
+_IN_SECTIONS = (0.7, 0.6, 0.5)
+_TELLING_NAME = 0.8
+
+
+class Scorer:
+    def __init__(self, question: Question, rows: int, rows_with: Mapping[str, int]) -> None:
+        """`rows_with` says how many of the workbook's `rows` have each term."""
+        self.question = question
+        self.worth = {
+            term: {slot: fit * log(2 + (rows + 30) / (rows_with.get(term, 0) + 2)) for slot, fit in slots.items()}
+            for term, slots in question.terms.items()
+        }
+        self._texts: dict[str, Filled] = {}
+        self._places: dict[int, Filled] = {}
+        self._surroundings: dict[object, Filled] = {}
+        self._columns: dict[Header, dict[int, Filled]] = {}
+        self._odds: dict[tuple[Header, ...], float] = {}
+
+    def in_text(self, text: str) -> Filled:
+        if (filled := self._texts.get(text)) is not None:
+            return filled
+        phrase, filled, covered = phrase_of(text), {}, 0
+        for term in self.worth.keys() & phrase.terms.keys():
+            covered |= phrase.terms[term]
+            merge(filled, self.worth[term])
+        if filled:
+            said = covered.bit_count() / max(phrase.size - (phrase.aside & ~covered).bit_count() * 0.75, 1)
+            weight = 0.5 + 0.5 * said + _PAIR * min(len(phrase.pairs & self.question.pairs), 2)
+            filled = {slot: filled[slot] * weight for slot in sorted(filled)}
+        self._texts[text] = filled
+        return filled
+
+    def in_sheet(self, index: SheetIndex) -> Filled:
+        if (filled := self._places.get(index.sheet.id)) is None:
+            filled = self._places[index.sheet.id] = merge({}, self.in_text(index.sheet.name), _IN_SHEET_NAME)
+            for title in index.layout.titles:
+                merge(filled, self.in_text(title), _IN_TITLE)
+        return filled
+
+    def in_line(self, index: SheetIndex, line: Line) -> Filled:
+        """In its label, its other texts, and the number or date that it is known by."""
+        if len(line.texts) == 1 and not line.keyed and line.left in line.labels:
+            return self.in_text(line.texts[0])
+        filled: Filled = {}
+        for place, text in enumerate(line.texts):
+            merge(filled, self.in_text(text), 1 if place < len(line.labels) else _IN_OTHER_TEXT)
+        row = index.sheet.row(line.row)
+        for value, _, number_format in map(row.cell, line.labels if line.keyed else [line.left]):
+            if isinstance(value, int | float):
+                for term in key_terms(value, number_format, index.layout.date1904):
+                    merge(filled, self.worth.get(term, {}), 1 if line.keyed else 0.5)
+        return dict(sorted(filled.items()))
+
+    def in_surroundings(self, index: SheetIndex, line: Line) -> Filled:
+        key = index.sheet.id, line.sections, line.parent
+        if (filled := self._surroundings.get(key)) is None:
+            filled = self._surroundings[key] = dict(self.in_sheet(index))
+            for heading, weight in zip(line.sections, _IN_SECTIONS, strict=False):
+                merge(filled, self.in_text(heading.text), weight)
+            if line.parent:
+                merge(filled, self.in_text(str(index.sheet.cell(*line.parent).value)), _IN_PARENT)
+        return filled
+
+    def in_columns(self, header: Header) -> dict[int, Filled]:
+        """For the header's columns whose names have words of the question, other than those of a period."""
+        if (known := self._columns.get(header)) is None:
+            known = self._columns[header] = {}
+            words = len(self.question.words)
+            for column, name in islice(header.names.items(), _MOST_COLUMNS):
+                if " " in name or column not in header.periods:
+                    filled = {slot: worth * _IN_HEADER for slot, worth in self.in_text(name).items() if slot < words}
+                    if sum(filled.values()) > _TELLING_NAME:
+                        known[column] = filled
+        return known
+
+    def in_best_column(self, line: Line, own: Filled) -> Filled:
+        """The column of the line whose name adds most to its `own` words."""
+        best, most = {}, 0.0
+        for header in line.headers:
+            for column, named in self.in_columns(header).items():
+                gain = sum([worth for slot, worth in named.items() if slot not in own])
+                if gain > most and column in line.values:
+                    best, most = named, gain
+        return best
+
+    def odds_of_period(self, line: Line) -> float:
+        """A line is less likely to be meant if it lacks the period that was asked for."""
+        periods = self.question.periods
+        if not periods or line.keyed:
+            return 1
+        if (odds := self._odds.get(line.headers)) is None:
+            timelines = [header.columns_by_key for header in line.headers if header.periods]
+            fits = [next((fit for key, fit in each for keys in timelines if key in keys), 0) for each in periods]
+            odds = self._odds[line.headers] = 0.7 + 0.3 * sum(fits) / len(fits) if timelines else 0.8
+        return odds
+
+
+def merge(into: Filled, filled: Filled, weight: float = 1) -> Filled:
+    """Each slot keeps its best."""
+    for slot, worth in filled.items():
+        if worth * weight > into.get(slot, 0):
+            into[slot] = worth * weight
+    return into
