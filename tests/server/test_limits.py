@@ -24,7 +24,11 @@ async def test_a_full_workbook_takes_no_more_cells_but_can_still_be_edited(hubs)
 
 async def test_a_users_workbooks_share_a_limit_on_cells(hubs):
     hub = await hubs(user_cells=5)
-    one, two, other = await hub.connect("one"), await hub.connect("two"), await hub.connect(token=await hub.add_user("a"))
+    one, two, other = (
+        await hub.connect("one"),
+        await hub.connect("two"),
+        await hub.connect(token=await hub.add_user("a")),
+    )
     for wire in (one, other):
         await wire.edit(sheet("S"), cells("S!A1", [[1, 2, 3]]))
     assert "5 cells in all" in (await two.refused(sheet("S"), cells("S!A1", [[1, 2, 3]])))["message"]

@@ -17,7 +17,9 @@ from tests.support.services import free_port
 
 async def test_migrations_make_the_tables_that_the_code_describes(storage, tmp_path):
     async with open_database(Settings(home=tmp_path, **storage)) as database, database.reading() as connection:
-        assert await connection.run_sync(lambda sync: compare_metadata(MigrationContext.configure(sync), metadata)) == []
+        assert (
+            await connection.run_sync(lambda sync: compare_metadata(MigrationContext.configure(sync), metadata)) == []
+        )
 
 
 async def test_nodes_that_start_together_migrate_once(storage, tmp_path):
@@ -29,7 +31,9 @@ async def test_nodes_that_start_together_migrate_once(storage, tmp_path):
 
 async def test_a_database_of_a_newer_release_is_left_alone(tmp_path):
     async with open_database(Settings(home=tmp_path)) as database:
-        await database.write(lambda connection: connection.execute(text("update alembic_version set version_num = 'z'")))
+        await database.write(
+            lambda connection: connection.execute(text("update alembic_version set version_num = 'z'"))
+        )
     with pytest.raises(Refusal, match="newer Gridmate"):
         await migrate(Settings(home=tmp_path))
 

@@ -9,11 +9,13 @@ import time
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx2
+import zstandard
 from sqlalchemy import text
 
 from gridmate.server.run import running_hub
 from gridmate.settings import Settings
-from gridmate.store import users
+from gridmate.store import sessions, users, workbooks
+from gridmate.store.tables import metadata
 from tests.support.services import free_port
 from tests.support.wire import Wire
 
@@ -93,6 +95,26 @@ class LocalHub(Reachable):
             return [tuple(row) for row in result] if result.returns_rows else None
 
         return await self.services.database.write(run)
+
+    async def rows_left(self):
+        counts = {table: (await self.sql(f"select count(*) from {table}"))[0][0] for table in metadata.tables}
+        return {table: count for table, count in counts.items() if count}
+
+    async def everything_stored(self):
+        """Every value in SQL and in the cache, decompressed."""
+        values = [
+            value for table in metadata.tables for row in await self.sql(f"select * from {table}") for value in row
+        ]
+        read = self.services.database.read
+        keys = [head.topic for head in await read(workbooks.every)]
+        for key in keys + [session.cache_key for session in await read(sessions.where)]:
+            values += (await self.services.cache.read(key)).values()
+        return b"\n".join(_decompressed(value) if isinstance(value, bytes) else str(value).encode() for value in values)
+
+
+def _decompressed(value):
+    plain, magic, rest = value.partition(b"\x28\xb5\x2f\xfd")
+    return plain + zstandard.ZstdDecompressor().decompressobj().decompress(magic + rest)
 
 
 @asynccontextmanager

@@ -59,7 +59,11 @@ def test_names_and_tables_follow_too():
 def references(draw):
     top, bottom = sorted(draw(st.tuples(*[st.integers(1, SIDE)] * 2)))
     left, right = sorted(draw(st.tuples(*[st.integers(1, SIDE)] * 2)))
-    return draw(st.sampled_from(["", "A!", "B!"])), Area(top, left, bottom, right), draw(st.tuples(*[st.booleans()] * 4))
+    return (
+        draw(st.sampled_from(["", "A!", "B!"])),
+        Area(top, left, bottom, right),
+        draw(st.tuples(*[st.booleans()] * 4)),
+    )
 
 
 def spell(prefix, area, dollars):
@@ -71,7 +75,9 @@ def spell(prefix, area, dollars):
 
 @settings(max_examples=300)
 @given(
-    st.dictionaries(st.tuples(st.sampled_from("AB"), st.integers(1, SIDE), st.integers(1, SIDE)), references(), min_size=1),
+    st.dictionaries(
+        st.tuples(st.sampled_from("AB"), st.integers(1, SIDE), st.integers(1, SIDE)), references(), min_size=1
+    ),
     st.lists(st.tuples(st.booleans(), st.booleans(), st.integers(1, SIDE), st.integers(1, 3)), min_size=1, max_size=4),
 )
 def test_shifting_agrees_with_a_model_that_moves_each_line(formulas, shifts):

@@ -1,6 +1,7 @@
 """Records a turn's exact request, its receipt and its tool calls, behind the stream."""
 
 import asyncio
+import json
 from contextlib import suppress
 
 from pydantic_core import to_json
@@ -12,7 +13,7 @@ from gridmate.context.receipt import Receipt
 from gridmate.memory.memory import Recollected
 from gridmate.store import snapshots
 from gridmate.store.packing import pack
-from gridmate.store.snapshots import Snapshot
+from gridmate.store.snapshots import Versions
 
 # Long enough for the request to leave first.
 _HEAD_START_SECONDS = 0.1
@@ -23,7 +24,6 @@ class TurnSnapshot:
         self.steps: list[Json] = []
         """The messages that later calls add to the first request."""
         self._scope = scope
-        self._first: dict[str, object] = {}
         self._turn_ended = asyncio.Event()
         self._storing: asyncio.Task[None] | None = None
 
@@ -32,28 +32,32 @@ class TurnSnapshot:
         return self._storing is not None
 
     def begin(self, request: Json, receipt: Receipt, recollected: Recollected) -> None:
-        self._first = {"request": request, "receipt": receipt}
-        self._storing = self._scope.services.background.run(self._store(recollected))
+        self._storing = self._scope.services.background.run(self._store(request, receipt, recollected))
 
     async def finish(self) -> None:
         self._turn_ended.set()
         if self._storing:
             await self._storing
         if self.steps:
-            await self._scope.services.database.write(snapshots.extend, await self._packed(self.steps))
+            database, key = self._scope.services.database, self._scope.reply.key
+            await database.write(snapshots.add_steps, key, self._versions(), _as_json(self.steps))
 
-    async def _store(self, recollected: Recollected) -> None:
+    async def _store(self, request: Json, receipt: Receipt, recollected: Recollected) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._turn_ended.wait(), _HEAD_START_SECONDS)
-        services, snapshot = self._scope.services, await self._packed([])
+        services, reply = self._scope.services, self._scope.reply.as_stored()
+        packed = await asyncio.to_thread(lambda: pack(to_json({"request": request, "receipt": receipt})))
 
         async def store(connection: AsyncConnection) -> None:
-            await snapshots.add(connection, snapshot)
-            await services.memory.note_snapshot(connection, self._scope.reply.as_stored(), recollected)
+            await snapshots.add(connection, reply.key, self._versions(), packed)
+            await services.memory.note_snapshot(connection, reply, recollected)
 
         await services.database.write(store)
 
-    async def _packed(self, steps: list[Json]) -> Snapshot:
-        scope = self._scope
-        data = await asyncio.to_thread(lambda: pack(to_json(self._first | {"steps": steps})))
-        return Snapshot(scope.reply.key, scope.mirror.key, scope.start.version, max(scope.seen), data)
+    def _versions(self) -> Versions:
+        return Versions(self._scope.mirror.key, self._scope.start.version, max(self._scope.seen))
+
+
+def _as_json(steps: list[Json]) -> bytes:
+    """The model's blocks can hold half of a surrogate pair, which stricter encoders refuse."""
+    return json.dumps(steps, ensure_ascii=False).encode(errors="replace")

@@ -34,7 +34,7 @@ _ANNOUNCE_SECONDS = 0.5
 _QUIET_SECONDS = 0.3
 _LONGEST_WAIT_FOR_QUIET = 20
 _LEAST_DEBT = 200_000
-_QUICK_CELLS = 300
+_QUICK_CHARS = 2_000
 _UNCHECKED_GROWTH = 10_000
 
 
@@ -251,9 +251,4 @@ def _answer(version: int, refusal: list[str] | None) -> int:
 
 def _is_quick(edit: Submission) -> bool:
     """Whether it can be applied on the event loop, which for a few cells costs less than a thread would."""
-    cells = 0
-    for change in edit.changes:
-        if not isinstance(change, SetCells):
-            return False
-        cells += 10 + len(change.values) * len(change.values[0])
-    return cells <= _QUICK_CELLS
+    return edit.frame_chars <= _QUICK_CHARS and all(isinstance(change, SetCells) for change in edit.changes)

@@ -28,6 +28,7 @@ class Submission(NamedTuple):
     n: int
     source: op.Source
     changes: list[op.Change]
+    frame_chars: int = 0
     fault: Refusal | None = None
     """Why its frame was invalid. It uses up its number all the same."""
 

@@ -89,26 +89,27 @@ class Connection:
     async def _take_next(self, allowance: Allowance) -> None:
         settings = self._hub.services.settings
         text = await self.line.receive()
+        chars = len(text or "")
         if not allowance.take():
             raise Refusal("over_limit", f"You may send {settings.user_frames_per_second:,} frames a second. Slow down.")
         started = time.perf_counter()
         frame = read_frame(text, settings.max_frame_bytes)
-        if isinstance(frame, Malformed) or len(text or "") > _LARGE_FRAME_CHARS:
+        if isinstance(frame, Malformed) or chars > _LARGE_FRAME_CHARS:
             # Parsing holds the event loop, so the other clients get at least as long again.
             await asyncio.sleep(time.perf_counter() - started + _MALFORMED_REST_SECONDS)
         try:
-            await patiently(partial(self._take, frame))
+            await patiently(partial(self._take, frame, chars))
         except Refusal as refusal:
             await self._refuse(frame, refusal)
 
-    async def _take(self, frame: ClientFrame | Malformed) -> None:
+    async def _take(self, frame: ClientFrame | Malformed, chars: int) -> None:
         match frame:
             case Edit():
-                await self._edit(Submission(self._client, frame.n, frame.source, frame.changes))
+                await self._edit(Submission(self._client, frame.n, frame.source, frame.changes, chars))
             case Malformed(refusal, n):
                 if n is None:
                     raise refusal
-                await self._edit(Submission(self._client, n, "unknown", [], refusal))
+                await self._edit(Submission(self._client, n, "unknown", [], fault=refusal))
             case Chat():
                 await self._ask(frame)
             case Open():

@@ -3,36 +3,37 @@
 import time
 from typing import NamedTuple
 
+import orjson
 from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.store.database import insert
-from gridmate.store.packing import unpack
+from gridmate.store.packing import pack, unpack
 from gridmate.store.tables import context_snapshots as snapshots
 from gridmate.store.tables import workbooks
 
 
-class Snapshot(NamedTuple):
-    message_key: int
+class Versions(NamedTuple):
+    """Of the workbook, as one turn saw it."""
+
     workbook_key: int
-    first_version: int
-    """The version of the workbook when the turn began."""
-    version: int
-    """The newest that it has seen."""
-    data: bytes
-    """Packed JSON."""
+    first: int
+    last: int
 
 
-async def add(connection: AsyncConnection, snapshot: Snapshot) -> None:
-    row = {"message_key": snapshot.message_key, "workbook_key": snapshot.workbook_key, "created_at": time.time()}
-    held = {"version": snapshot.version, "data": await _unless_purged(connection, snapshot)}
+async def add(connection: AsyncConnection, message_key: int, seen: Versions, packed: bytes) -> None:
+    row = {"message_key": message_key, "workbook_key": seen.workbook_key, "created_at": time.time()}
+    held = {"version": seen.last, "data": None if await _was_purged(connection, seen) else packed}
     await connection.execute(insert(connection, snapshots).on_conflict_do_nothing(), row | held)
 
 
-async def extend(connection: AsyncConnection, snapshot: Snapshot) -> None:
-    """Replaces a snapshot, unless it has been deleted or emptied meanwhile."""
-    held = update(snapshots).where(snapshots.c.message_key == snapshot.message_key, snapshots.c.data.is_not(None))
-    await connection.execute(held.values(version=snapshot.version, data=await _unless_purged(connection, snapshot)))
+async def add_steps(connection: AsyncConnection, message_key: int, seen: Versions, steps: bytes) -> None:
+    """To the snapshot as it is now, since a deletion may have struck parts of it during the turn."""
+    was_purged, its = await _was_purged(connection, seen), snapshots.c.message_key == message_key
+    if stored := await connection.scalar(select(snapshots.c.data).where(its).with_for_update()):
+        whole = orjson.dumps(orjson.loads(unpack(stored)) | {"steps": orjson.Fragment(steps)})
+        data = None if was_purged else pack(whole)
+        await connection.execute(update(snapshots).where(its).values(version=seen.last, data=data))
 
 
 async def read(connection: AsyncConnection, message_key: int) -> bytes | None:
@@ -52,10 +53,6 @@ async def prune(connection: AsyncConnection, before: float) -> int:
     return (await connection.execute(delete(snapshots).where(snapshots.c.created_at < before))).rowcount
 
 
-async def _unless_purged(connection: AsyncConnection, snapshot: Snapshot) -> bytes | None:
-    purged = select(workbooks.c.purged_version).where(workbooks.c.key == snapshot.workbook_key)
-    return (
-        None
-        if (await connection.scalar(purged.with_for_update(read=True)) or 0) > snapshot.first_version
-        else snapshot.data
-    )
+async def _was_purged(connection: AsyncConnection, seen: Versions) -> bool:
+    purged = select(workbooks.c.purged_version).where(workbooks.c.key == seen.workbook_key)
+    return (await connection.scalar(purged.with_for_update(read=True)) or 0) > seen.first

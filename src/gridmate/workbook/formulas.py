@@ -36,6 +36,8 @@ _TOKEN = re.compile(
     | \[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*+\])*+\]
     | \#(?:DIV/0|[A-Z]++)!
     | [\w.\\]++
+    | '(?:[^']|'')*+'?
+    | \[[\s\S]*+                                      # never closed; trying again inside it would be quadratic
     """,
     re.VERBOSE,
 )

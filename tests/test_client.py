@@ -1,0 +1,97 @@
+import asyncio
+
+import pytest
+
+from gridmate.client import Client, Refusal
+from gridmate.files.sample import SAMPLE
+from tests.support.fake_claude_script import Gate, Reply
+from tests.support.hub import eventually
+from tests.support.services import free_port
+from tests.support.wire import cells, context_of, sheet
+
+
+def cut_sockets(hub):
+    for connection in hub.node.crowd.connections():
+        connection.line.hang_up(1011, "cut")
+
+
+async def test_a_script_loads_edits_and_asks(hub, model):
+    model.script, pieces = ["WACC is [[Inputs!B5=10%]]."], []
+    async with Client(hub.url, hub.token, "book") as client:
+        assert await client.load(SAMPLE) == []
+        client.edit(cells("Inputs!B5", 0.1))
+        reply = await client.ask("What is the WACC?", on_text=pieces.append)
+    assert (reply.status, "".join(pieces), reply.citations[0].status) == ("complete", reply.text, "ok")
+    assert "9%" in context_of(model.requests[0])
+
+
+async def test_loading_again_replaces_the_workbook(hub, tmp_path):
+    (tmp_path / "rates.csv").write_text("Rate\n5\n")
+    async with Client(hub.url, hub.token, "book") as client:
+        await client.load(SAMPLE)
+        await client.load(tmp_path / "rates.csv")
+    assert [each["sheet"] for each in (await hub.api("GET", "/api/workbooks/book/bands"))["sheets"]] == ["rates"]
+
+
+async def test_edits_made_while_the_hub_is_away_arrive_once(hubs):
+    hub = await hubs()
+    async with Client(hub.url, hub.token, "book") as client:
+        await client.edit(sheet("S"))
+        for number in range(30):
+            client.edit({"op": "insert", "sheet": "S", "range": "1:1"}, cells("S!A1", number))
+            if number == 15:
+                await hub.stop()
+        hub = await hubs(port=hub.port)
+    assert (await hub.cells("S!A1:A31"))["values"] == [[number] for number in (*range(29, -1, -1), None)]
+
+
+async def test_a_reply_continues_through_a_lost_socket(hub, model):
+    model.script, pieces = [Reply("One ", first := Gate(), "two ", second := Gate(), "three.")], []
+    async with Client(hub.url, hub.token, "book") as client:
+        asking = asyncio.create_task(client.ask("Count.", on_text=pieces.append))
+        await eventually(lambda: pieces)
+        cut_sockets(hub)
+        first.open()
+        await eventually(lambda: "".join(pieces) == "One two ")
+        second.open()
+        assert (await asking).text == "".join(pieces) == "One two three."
+    assert len(model.requests) == 1
+
+
+async def test_cancelling_a_question_stops_its_reply(hub, model):
+    model.script = [Reply(gate := Gate())]
+    async with Client(hub.url, hub.token, "book") as client:
+        asking = asyncio.create_task(client.ask("Count."))
+        await gate.wait_reached()
+        asking.cancel()
+        await gate.wait_hung_up()
+
+
+async def test_a_refusal_is_raised_and_the_client_goes_on(hubs):
+    hub = await hubs(max_frame_bytes=1000)
+    async with Client(hub.url, hub.token, "book") as client:
+        with pytest.raises(Refusal, match="no sheet named 'S'"):
+            await client.edit(cells("S!A1", 1))
+        with pytest.raises(Refusal, match="at most 1,000 bytes"):
+            await client.edit(cells("S!A1", "x" * 9000))
+        with pytest.raises(Refusal, match="session: "):
+            await client.ask("Hello.", session="no spaces")
+        assert await client.edit(sheet("S")) == 2
+
+
+async def test_a_client_that_cannot_get_in_says_why(hub):
+    with pytest.raises(Refusal, match="token"):
+        await Client(hub.url, "wrong", "book").__aenter__()
+    with pytest.raises(Refusal, match="Cannot reach"):
+        await Client(f"http://127.0.0.1:{free_port()}", hub.token, "book").__aenter__()
+
+
+async def test_a_deleted_workbook_is_not_brought_back_by_reconnecting(hub, model):
+    model.script = [Reply(gate := Gate())]
+    async with Client(hub.url, hub.token, "book") as client:
+        asking = asyncio.create_task(client.ask("Count."))
+        await gate.wait_reached()
+        await hub.api("DELETE", "/api/workbooks/book")
+        with pytest.raises(Refusal, match="deleted"):
+            await asking
+    assert await hub.api("GET", "/api/workbooks") == {"workbooks": []}
