@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from gridmate.analysis.audit.findings import is_number
 from gridmate.analysis.audit.report import audit_report
+from gridmate.analysis.numbers import is_number
 from gridmate.context.index import WorkbookIndex
 from gridmate.files.read import read_workbook
 from gridmate.workbook.addresses import Area, Range

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from gridmate.analysis.audit.findings import is_number
+from gridmate.analysis.numbers import is_number
 from gridmate.analysis.what_if import what_if
 from gridmate.errors import Refusal
 from gridmate.files.read import read_workbook

@@ -1,15 +1,16 @@
 """The command that audits a workbook file."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from gridmate.cli.files import File, open_workbook
 
 _COLOURS = {"high": "red", "medium": "yellow", "low": "blue"}
 
 
 def audit(
-    file: Annotated[Path, typer.Argument(help="An .xlsx, .xlsm or .csv file.", show_default=False)],
+    file: File,
     limit: Annotated[int, typer.Option(help="The most findings to list.", min=1)] = 50,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with status 1 if a finding is high.")] = False,
@@ -18,9 +19,8 @@ def audit(
     from gridmate.analysis.audit.report import audit_report
     from gridmate.context.escape import one_line
     from gridmate.context.index import WorkbookIndex
-    from gridmate.files.read import read_workbook
 
-    workbook = read_workbook(file, warn=lambda line: typer.echo(one_line(line), err=True))
+    workbook = open_workbook(file)
     report = audit_report(WorkbookIndex.build(workbook), limit=limit)
     if as_json:
         typer.echo(report.model_dump_json(indent=2))

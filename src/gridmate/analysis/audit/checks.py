@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from gridmate.analysis.audit.findings import Finding, excerpt, is_number
+from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.analysis.numbers import is_number
 from gridmate.context.index import WorkbookIndex
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.links import Block

@@ -1,5 +1,6 @@
 """Error values, each traced to the cell where it arises."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -7,52 +8,68 @@ from itertools import chain, islice
 from gridmate.analysis.audit.findings import Finding, excerpt
 from gridmate.protocol.audit import Severity
 from gridmate.workbook.addresses import Area
-from gridmate.workbook.dependencies.area_index import AreaIndex
 from gridmate.workbook.dependencies.graph import Graph, read_by
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.dependencies.syntax import syntax_of
-from gridmate.workbook.dependencies.walk import Walk, bounds
+from gridmate.workbook.dependencies.walk import Walk, add_joined, bounds
 from gridmate.workbook.formulas import BROKEN, Formula
 from gridmate.workbook.sheet import Sheet
 from gridmate.workbook.values import CellError
 
 _MAX_TRACED = 200
-_TRACE_WORK = 20_000
+_TRACE_WORK = 5_000
+
+
+class _Errors:
+    """Where a sheet's errors are."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.cells = dict(_errors(sheet))
+        self._rows: defaultdict[int, list[int]] = defaultdict(list)
+        for area in self.cells:
+            self._rows[area.left].append(area.top)
+
+    def count(self, area: Area) -> int:
+        columns = range(area.left, area.right + 1)
+        if len(columns) > len(self._rows):
+            held = [rows for column, rows in self._rows.items() if column in columns]
+        else:
+            held = [self._rows[column] for column in columns if column in self._rows]
+        return sum(bisect_right(rows, area.bottom) - bisect_left(rows, area.top) for rows in held)
 
 
 def error_origins(graph: Graph) -> Iterator[Finding]:
     """One finding for all the cells of a sheet where one formula gives rise to errors."""
-    errors = {sheet.id: list(_errors(sheet)) for sheet in graph.workbook.sheets}
-    indexes = {sheet: AreaIndex[str]().changed((), found) for sheet, found in errors.items()}
-
-    def errors_in(block: Block) -> Iterator[Block]:
-        return (Block(block.sheet, area) for area, _ in indexes[block.sheet].overlapping(block.area))
-
+    errors = {sheet.id: _Errors(sheet) for sheet in graph.workbook.sheets}
     origins: defaultdict[tuple[int, Formula | None], dict[Area, str]] = defaultdict(dict)
     for sheet, found in errors.items():
-        for area, error in found:
+        for area, error in found.cells.items():
             run = graph.run_at(sheet, area.top, area.left)
-            if not run or not any(any(errors_in(read)) for read in read_by(run, area)):
+            if not run or not any(errors[read.sheet].count(read.area) for read in read_by(run, area)):
                 origins[sheet, run.formula if run else None][area] = error
 
     for place, ((sheet, formula), cells) in enumerate(origins.items()):
-        starts = [Block(sheet, area) for area in islice(cells, _TRACE_WORK // 10)]
+        areas: list[Area] = []
+        for area in islice(cells, _TRACE_WORK):
+            add_joined(areas, area)
+        starts = [Block(sheet, area) for area in areas]
         steps = Walk(graph, starts, "dependents", _TRACE_WORK) if place < _MAX_TRACED else ()
-        if finding := _finding(sheet, formula, cells, [cell for step in steps for cell in errors_in(step.block)]):
+        reached = {step.block: count for step in steps if (count := errors[step.block.sheet].count(step.block.area))}
+        if finding := _finding(sheet, formula, cells, reached):
             yield finding
 
 
-def _finding(sheet: int, formula: Formula | None, cells: dict[Area, str], reached: list[Block]) -> Finding | None:
+def _finding(sheet: int, formula: Formula | None, cells: dict[Area, str], reached: dict[Block, int]) -> Finding | None:
     errors = sorted(set(cells.values()))
     if formula and errors == ["#N/A"] and "NA" in syntax_of(formula).functions:
         return None  # Asked for, most often to leave a gap in a chart.
     first = next(iter(cells))
     cause = f"arises in {excerpt(formula.text(first.top, first.left))}" if formula else "is stored as a value"
-    where = f" at {first} and {len(cells) - 1:,} more of these cells" if len(cells) > 1 else ""
-    spread = f", and spreads to {len(reached):,} more" if reached else ""
+    where = f" ({len(cells):,} cells, from {first} on)" if len(cells) > 1 else ""
+    spread = f", and spreads to {sum(reached.values()):,} more" if reached else ""
     severity: Severity = "high" if reached or BROKEN in errors else "medium" if formula else "low"
     message = f"{' or '.join(errors)} {cause}{where}{spread}."
-    return Finding("error", severity, Block(sheet, bounds(*cells)), message, tuple(reached[-1:]))
+    return Finding("error", severity, Block(sheet, bounds(*cells)), message, tuple(reached)[-1:])
 
 
 def hidden_broken_references(graph: Graph) -> Iterator[Finding]:

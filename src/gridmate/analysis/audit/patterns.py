@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gridmate.analysis.audit.findings import Finding, excerpt, is_number
+from gridmate.analysis.audit.findings import Finding, excerpt
 from gridmate.analysis.audit.lines import Line, lines_leaving
+from gridmate.analysis.numbers import is_number
 from gridmate.protocol.audit import Severity
 from gridmate.workbook.addresses import cell_name
 from gridmate.workbook.dependencies.graph import Graph

@@ -1,9 +1,11 @@
 """Sums whose range stops short of the numbers that they seem meant to add."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
-from gridmate.analysis.audit.findings import Finding, excerpt, is_number
+from gridmate.analysis.audit.findings import Finding, excerpt
 from gridmate.analysis.audit.lines import Line
+from gridmate.analysis.numbers import is_number
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.graph import Graph, read_by
 from gridmate.workbook.dependencies.links import Block, Link
@@ -12,45 +14,61 @@ from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.layout.display import style_of
 
 _ADDING = frozenset({"SUM", "SUBTOTAL", "SUMIF", "SUMIFS", "SUMPRODUCT"})
-_MAX_LEFT_OUT = 50
+_MAX_LEFT_OUT = 1_000
 _LONG_LIST = 13
 _YEARS = range(1990, 2101)
 
 
 def short_sums(graph: Graph) -> Iterator[Finding]:
+    loose = cache(partial(_loose_cells, graph))
     for run in graph.runs():
         if run.formula and syntax_of(run.formula).functions & _ADDING:
             top, left, bottom, right = run.area
             samples = dict.fromkeys([(top, left), ((top + bottom) // 2, (left + right) // 2), (bottom, right)])
-            tries = ((at, _left_out(graph, run, link, Area.of_cell(*at))) for at in samples for link in run.links)
+            links = [link for link in run.links if not link.place_only and not _slides(run, link)]
+            tries = ((at, _left_out(graph, loose, Block.of_cell(run.sheet, *at), k)) for at in samples for k in links)
             if found := next(((at, missed) for at, missed in tries if missed), None):
                 at, missed = found
                 message = f"{excerpt(run.formula.text(*at))} leaves out {missed.area}, which no other total takes in."
                 yield Finding("short_sum", "high", run.block, message, (missed,))
 
 
-def _left_out(graph: Graph, run: Run, link: Link, total: Area) -> Block | None:
-    added = link.read_by(total)
-    if not added or link.place_only or (added.height > 1) == (added.width > 1):
+def _slides(run: Run, link: Link) -> bool:
+    """It is a running total or a moving window."""
+    added = link.read_by(Area.of_cell(*run.area[2:]))
+    span, length = (link.rows, run.area.height) if added and added.height > 1 else (link.columns, run.area.width)
+    return length > 1 and not (span.first_fixed and span.last_fixed)
+
+
+def _left_out(graph: Graph, loose: Callable[[Block, int], Area | None], total: Block, link: Link) -> Block | None:
+    added = link.read_by(total.area)
+    if not added or (added.height > 1) == (added.width > 1):
         return None
-    down, across = (1, 0) if added.height > 1 else (0, 1)
-    span = link.rows if down else link.columns
-    if (run.area.height if down else run.area.width) > 1 and not (span.first_fixed and span.last_fixed):
-        return None  # A running total or a moving window.
-    sheet = graph.workbook.sheets_by_id[link.sheet]
-    in_line = link.sheet == run.sheet and (total.left == added.left if down else total.top == added.top)
-    forwards, backwards = Line(sheet, *added[2:], down, across), Line(sheet, *added[:2], -down, -across)
-    for line in (forwards, backwards) if in_line else (forwards,) if added.size >= _LONG_LIST else ():
-        length = next((n for n in range(_MAX_LEFT_OUT) if not _is_loose(graph, line, n + 1, added)), _MAX_LEFT_OUT)
-        missed = line.area(1, length)
-        if not length or not any(cell.value for _, _, cell in sheet.cells(missed)):
-            continue
-        lies_between = in_line and any(total[:2] == line.at(length + step) for step in (1, 2))
-        block = Block(sheet.id, missed)
-        is_forgotten = lies_between or (length < added.size and not _is_used(graph, block))
-        if is_forgotten and not _is_added_later(graph, block, Block(run.sheet, total)):
-            return block
+    axis = 0 if added.height > 1 else 1
+    in_line = link.sheet == total.sheet and total.area[1 - axis] == added[1 - axis]
+    is_long = added.size >= _LONG_LIST
+    for direction in (1, -1) if in_line else (1,) if is_long else ():
+        if area := loose(Block(link.sheet, added), direction):
+            missed = Block(link.sheet, area)
+            beyond = total.area[axis] - area[axis + 2] if direction == 1 else area[axis] - total.area[axis]
+            is_forgotten = (
+                (in_line and beyond in (1, 2))
+                or (is_long and axis == 0 and direction == 1 and area.size * 4 < added.size)
+                or (area.size < added.size and not _is_used(graph, missed))
+            )
+            if is_forgotten and not _is_added_later(graph, missed, total):
+                return missed
     return None
+
+
+def _loose_cells(graph: Graph, added: Block, direction: int) -> Area | None:
+    """The numbers that go on past one end of a range, unless they are all zero."""
+    sheet, area = graph.workbook.sheets_by_id[added.sheet], added.area
+    row, column = area[2:] if direction == 1 else area[:2]
+    line = Line(sheet, row, column, direction * (area.height > 1), direction * (area.width > 1))
+    most = min(_MAX_LEFT_OUT, area.size + _LONG_LIST)
+    length = next((n for n in range(most) if not _is_loose(graph, line, n + 1, area)), most)
+    return line.area(1, length) if any(line.cell(n + 1).value for n in range(length)) else None
 
 
 def _is_loose(graph: Graph, line: Line, step: int, added: Area) -> bool:

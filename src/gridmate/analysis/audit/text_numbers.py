@@ -1,16 +1,21 @@
 """Numbers stored as text, which sums pass over."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from gridmate.analysis.audit.findings import Finding, is_number
+from gridmate.analysis.audit.findings import Finding
+from gridmate.analysis.numbers import is_number
+from gridmate.protocol.audit import Severity
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.dependencies.syntax import syntax_of
+from gridmate.workbook.dependencies.walk import bounds
 from gridmate.workbook.sheet import Sheet
 
+_LISTED_IN_A_COLUMN = 5
 _NUMBER = re.compile(r"\s*[-+(]?\s*[$€£¥]?\s*-?(?!0\d)\d{1,15}(?:[,.\s'’]\d{1,15}){0,5}\s*[$€£%]?\s*[-)]?\s*")
 _NOT_AN_AMOUNT = re.compile(r"\s*(?:(?:19|20)\d\d|\d\d?\.\d\d?\.\d+|\(?\d\))\s*")
 _PASS_OVER_TEXT = frozenset({"SUM", "SUBTOTAL", "AVERAGE", "MIN", "MAX", "MEDIAN", "NPV", "IRR", "XIRR", "XNPV"})
@@ -19,14 +24,26 @@ _AROUND = frozenset({"IF", "IFERROR", "ROUND", "ABS"})
 
 def text_numbers(graph: Graph) -> Iterator[Finding]:
     for sheet in graph.workbook.sheets:
+        columns: defaultdict[tuple[int, Severity], list[Finding]] = defaultdict(list)
         for row, column, text in _numeric_texts(sheet):
-            block = Block.of_cell(sheet.id, row, column)
-            beside = [(row - 1, column), (row + 1, column)], [(row, column - 1), (row, column + 1)]
-            amid_numbers = any(all(is_number(sheet.cell(*at).value) for at in pair) for pair in beside)
-            if total := _total_that_skips(graph, block):
-                yield Finding("text_number", "high", block, f'"{text}" is text, so a total passes over it.', (total,))
-            elif amid_numbers and is_number(sheet.cell(row - 1, column).value):
-                yield Finding("text_number", "medium", block, f'"{text}" is text among numbers.')
+            if finding := _judged(graph, sheet, row, column, text):
+                columns[column, finding.severity].append(finding)
+        for first, *rest in columns.values():
+            if len(rest) < _LISTED_IN_A_COLUMN:
+                yield from (first, *rest)
+            else:
+                block = Block(sheet.id, bounds(first.block.area, rest[-1].block.area))
+                yield first._replace(block=block, message=f"{first.message} So are {len(rest):,} more of these cells.")
+
+
+def _judged(graph: Graph, sheet: Sheet, row: int, column: int, text: str) -> Finding | None:
+    block = Block.of_cell(sheet.id, row, column)
+    if total := _total_that_skips(graph, block):
+        return Finding("text_number", "high", block, f'"{text}" is text, which a total passes over.', (total,))
+    above, below = (is_number(sheet.cell(row + step, column).value) for step in (-1, 1))
+    if above and (below or all(is_number(sheet.cell(row, column + step).value) for step in (-1, 1))):
+        return Finding("text_number", "medium", block, f'"{text}" is text among numbers.')
+    return None
 
 
 def _numeric_texts(sheet: Sheet) -> Iterator[tuple[int, int, str]]:

@@ -1,5 +1,6 @@
 """The tables that a query can name: Excel's own, sheets that hold one table, and any range under a header row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from gridmate.workbook.sheet import Sheet
 
 MAX_COLUMNS = 500
 
+_MAIN_SHARE = 0.9
 _LISTED_TABLES, _LISTED_COLUMNS = 30, 40
 
 
@@ -41,14 +43,17 @@ class Catalog:
             body = Area(top + table.header, left, bottom - table.totals, right)
             return self._source(table.name, workbook.sheets_by_id[table.sheet], body, top if table.header else None)
         if sheet := workbook.find_sheet(unquote_sheet(name)):
-            tables = self._tables_on(_included(sheet))
-            return tables[0] if len(tables) == 1 else None
+            return next((table for table in self._tables_on(_included(sheet)) if table.name == sheet.name), None)
         if "!" not in name:
             return None
         sheet_name, area = Range.parse(name)
         sheet = _included(workbook.sheet(sheet_name))
-        if not (used := sheet.extent and area.overlap(sheet.extent)):
+        extent = self.index.sheets[sheet.id].extent
+        if not (used := extent and area.overlap(extent)):
             raise Refusal("invalid", f"{name[:80]} is empty.")
+        for known in self.index.layout(sheet.id).tables:
+            if known.area.overlap(used) and known.area.top <= used.top:  # The range begins below its header.
+                return Source(name, sheet, used, _column_names(used, known.names))
         return self._source(name, sheet, used._replace(top=used.top + 1), used.top)
 
     def listing(self) -> str:
@@ -77,10 +82,12 @@ class Catalog:
         )
 
     def _tables_on(self, sheet: Sheet) -> list[Source]:
+        """One that dwarfs the others goes by the sheet's name."""
         tables = [table for table in self.index.layout(sheet.id).tables if table.area.width <= MAX_COLUMNS]
+        cells = sum(table.area.size for table in tables)
         return [
             Source(
-                sheet.name if len(tables) == 1 else f"{sheet.name}!{table.area._replace(top=table.area.top - 1)}",
+                sheet.name if table.area.size >= _MAIN_SHARE * cells else f"{sheet.name}!{table.area}",
                 sheet,
                 table.area,
                 _column_names(table.area, table.names),
@@ -89,8 +96,6 @@ class Catalog:
         ]
 
     def _source(self, name: str, sheet: Sheet, body: Area, header_row: int | None) -> Source:
-        if body.width > MAX_COLUMNS:
-            raise Refusal("too_large", f"A table may have at most {MAX_COLUMNS} columns. Name a narrower range.")
         cells = _included(sheet).row(header_row).cells() if header_row else ()
         headers = {column: show_value(cell, self.index.workbook.date1904) for column, cell in cells}
         return Source(name, sheet, body, _column_names(body, headers))
@@ -102,8 +107,10 @@ def _included(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def _column_names(area: Area, headers: dict[int, str]) -> list[str]:
+def _column_names(area: Area, headers: Mapping[int, str]) -> list[str]:
     """A column without a header is called by its letter, and a repeated name gets a number."""
+    if area.width > MAX_COLUMNS:
+        raise Refusal("too_large", f"A table may have at most {MAX_COLUMNS} columns. Name a narrower range.")
     names: dict[str, str] = {ROW_COLUMN: ROW_COLUMN}
     for column in range(area.left, area.right + 1):
         name = header = " ".join(headers.get(column, "").replace("\0", "").split()) or column_letters(column)

@@ -1,9 +1,12 @@
 """Drives formualizer. This runs in a worker process."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+from gridmate.analysis.numbers import is_number
 from gridmate.errors import Refusal
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.values import CellError, Value, same_value
@@ -11,6 +14,7 @@ from gridmate.workbook.values import CellError, Value, same_value
 Place = tuple[int, int, int]
 """A sheet's id, a row and a column."""
 
+_NOISE = 1e-11
 _TOLERANCE = 1e-6
 _LOOP_TOLERANCE = 5e-3  # Excel stops iterating once a step is under 0.001, which is short of the fixed point.
 _ERRORS = {
@@ -64,7 +68,9 @@ def calculate(job: Job) -> Result:
     present = _Engine(job, constants, formulas)
     slack = _LOOP_TOLERANCE if present.iterated else _TOLERANCE
     before = {place: present.value(place) for place in formulas.keys() | filled}
-    differing = {place: value for place, value in before.items() if not _agree(value, job.values.get(place), slack)}
+    differing = {
+        place: value for place, value in before.items() if not _agree(value, job.values.get(place), _TOLERANCE, slack)
+    }
 
     formulas |= {place: text for place, text in job.new_formulas.items() if place not in faults}
     changed = _Engine(job, constants | job.new_values, formulas)
@@ -76,8 +82,9 @@ def calculate(job: Job) -> Result:
         elif place in job.arrays and changed.size(place) != present.size(place):
             faults[place] = "would spill over another range"
     after = {place: changed.value(place) for place in job.watched}
-    # Rounding in another order than Excel's is no movement.
-    after |= {place: job.values.get(place) for place in after if place in before and after[place] == before[place]}
+    for place in after.keys() & before.keys():
+        if _agree(after[place], before[place], _NOISE, _NOISE):  # Rounding in another order is no movement.
+            after[place] = job.values.get(place)
     return Result(after, differing, faults, {name for name in job.functions if not _is_known(name)})
 
 
@@ -88,9 +95,10 @@ class _Engine:
         for name in job.sheets.values():
             book.add_sheet(name)
         try:
-            for (sheet, row, column), value in constants.items():
-                if value is not None and (sheet, row, column) not in formulas:
-                    book.set_value(job.sheets[sheet], row, column, _literal(value))
+            typed = (place for place, value in constants.items() if value is not None and place not in formulas)
+            for stretch in _stretches(typed):
+                sheet, row, column = stretch[0]
+                book.set_values_batch(job.sheets[sheet], row, column, [[_literal(constants[at])] for at in stretch])
             for (sheet, row, column), text in formulas.items():
                 book.set_formula(job.sheets[sheet], row, column, text)
             book.evaluate_all()
@@ -109,6 +117,13 @@ class _Engine:
         sheet = self._sheets[place[0]].replace("'", "''")
         spill = self._book.inspect_cell(f"'{sheet}'!{Area.of_cell(*place[1:])}").cell.spill
         return spill.extent if spill else None
+
+
+def _stretches(places: Iterable[Place]) -> Iterator[list[Place]]:
+    """Cells that follow each other down a column. The engine takes them many times faster together."""
+    ordered = enumerate(sorted(places, key=itemgetter(0, 2, 1)))
+    for _, stretch in groupby(ordered, key=lambda each: (each[1][0], each[1][2], each[1][1] - each[0])):
+        yield [place for _, place in stretch]
 
 
 def _new_book(iterative: bool = False, date1904: bool = False) -> Any:
@@ -154,7 +169,7 @@ def _is_known(function: str) -> bool:
     return not (isinstance(value, dict) and value["kind"] == "Name")
 
 
-def _agree(mine: Value, excel: Value, slack: float) -> bool:
-    if type(mine) in (int, float) and type(excel) in (int, float):
-        return math.isclose(mine, excel, rel_tol=_TOLERANCE, abs_tol=slack)  # type: ignore[arg-type]
+def _agree(mine: Value, excel: Value, share: float, slack: float) -> bool:
+    if is_number(mine) and is_number(excel):
+        return math.isclose(mine, excel, rel_tol=share, abs_tol=slack)
     return same_value(mine, excel) or (mine in (None, "") and excel in (None, ""))

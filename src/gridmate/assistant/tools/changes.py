@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from gridmate.assistant.tools.reading import reading
 from gridmate.assistant.tools.results import RESULT_TOKENS, capped, formula_text, locate, titled, value_text
 from gridmate.assistant.tools.tool import Scope, Tool
-from gridmate.context.changes import write_changes
+from gridmate.context.change_text import write_changes
 from gridmate.context.escape import one_line
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from gridmate.analysis.audit.findings import is_number
+from gridmate.analysis.numbers import is_number
 from gridmate.analysis.what_if import Outcome, what_if
 from gridmate.assistant.tools.reading import reading
 from gridmate.assistant.tools.results import capped, locate, sheet_of, titled, value_text
