@@ -14,11 +14,11 @@ def system_of(request):
 async def test_edit_reaches_the_model_and_makes_the_earlier_answer_stale(pane, model):
     model.script += ["It is [[DCF!B6=1,853.78]] at [[Inputs!B2=12%]].", "It fell."]
     first = await pane.ask("What is the enterprise value?")
-    await expect(first.get_by_role("button", name="1,853.78: matches DCF!B6")).to_be_visible()
-    await expect(first.get_by_role("button", name="12%: does not match Inputs!B2")).to_be_visible()
+    await expect(first.get_by_role("button", name="1,853.78 (matches DCF!B6)")).to_be_visible()
+    await expect(first.get_by_role("button", name="12% cell has 9% (does not match Inputs!B2)")).to_be_visible()
 
     await pane.excel('excel.paste("Inputs!B2", [[0.105], [0.025]])')
-    await expect(first.get_by_role("button", name=re.compile(r"DCF!B6 has changed to 1,?587\.07"))).to_be_visible()
+    await expect(first.get_by_role("button", name=re.compile(r"now 1,?587\.07 \(DCF!B6 has changed"))).to_be_visible()
     await pane.ask("What moved?")
     changes = system_of(model.requests[-1])
     assert re.search(r"WACC.*\b9%.*10\.5%", changes)
@@ -26,7 +26,7 @@ async def test_edit_reaches_the_model_and_makes_the_earlier_answer_stale(pane, m
     await check_accessibility(pane.page)
 
     await pane.excel('excel.insert("DCF!1:2"); excel.paste("Inputs!B2", [[0.09], [0.02]])')
-    await first.get_by_role("button", name="1,853.78: matches DCF!B8").click()
+    await first.get_by_role("button", name="1,853.78 (matches DCF!B8)").click()
     await pane.shows("Selected: DCF!B8")
 
 
@@ -97,7 +97,7 @@ async def test_steps_show_as_they_happen_and_the_receipt_holds_the_exact_prompt(
     await expect(pane.page.get_by_role("list", name="Steps")).to_contain_text("DCF!A1:F2")
     await pane.shows_no("Let me look.")
     gate.open()
-    await expect(pane.replies.get_by_role("cell")).to_have_text(["2026", "100"])
+    await expect(pane.replies.get_by_role("cell")).to_have_text(["2026", "100 (matches DCF!B2)"])
     await expect(pane.replies.locator("img, b")).to_have_count(0)
 
     await pane.click("Thinking", "What the model saw", "The exact prompt")

@@ -86,8 +86,7 @@ async def test_profile_and_advisors_join_the_prompt_and_the_chat_can_be_exported
     await pane.page.keyboard.press("Escape")
 
     await pane.ask("Do we meet the lender's covenant?")
-    await pane.shows("Add the Credit officer advisor?")
-    await pane.click("Switch on")
+    await pane.click("Add Credit officer advisor")
     await expect(pane.button("2 advisors")).to_be_visible()
     await pane.ask("/council")
     system = text_of(model.requests[-1]["system"])

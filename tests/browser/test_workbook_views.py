@@ -12,7 +12,7 @@ async def test_timeline_says_who_changed_what_and_leads_with_what_changed_while_
     await pane.shows("No changes yet")
     await pane.excel('excel.as("coauthor", () => excel.type("Inputs!B2", 0.105))')
     today = pane.page.get_by_role("region", name="Today")
-    await expect(today).to_contain_text(re.compile(r"A co-author.*WACC.*9% to 10\.5%.*That moved.*Enterprise value"))
+    await expect(today).to_contain_text(re.compile(r"A co-author.*WACC.*9% to 10\.5%.*What that moved.*Enterprise value"))
 
     await pane.close()
     await pane.excel('excel.type("DCF!B5", 1000)')
@@ -51,11 +51,12 @@ async def test_excluded_sheet_stays_out_of_the_request(pane, model):
     assert ["98765" in json.dumps(request) for request in model.requests] == [True, False]
 
 
-async def test_typing_in_a_cell_asks_for_enter_and_does_not_hold_up_a_question(pane):
+async def test_typing_in_a_cell_asks_for_enter_and_does_not_hold_up_a_question(pane, model):
     await pane.ask("First")
     await pane.excel("excel.editingCell = true")
     await pane.ask("Second")
     await pane.shows("Press Enter in Excel.")
+    assert ["may be behind Excel" in json.dumps(request) for request in model.requests] == [False, True]
     await pane.excel("excel.editingCell = false")
     await pane.shows_no("Press Enter in Excel.")
 

@@ -81,6 +81,7 @@ class Pane:
 
     async def ask(self, text):
         """Gives the reply, once it has ended."""
+        await expect(self.composer).to_be_visible()
         reply = self.replies.nth(await self.replies.count())
         await self.send(text)
         await expect(reply).to_have_attribute("aria-busy", "false")

@@ -4,12 +4,13 @@ import { Sync } from "../sync/sync";
 import type { Workbook } from "../workbook/workbook";
 import { App } from "./app";
 import { Hub } from "./hub";
-import type { Pane } from "./services";
+import type { Pane, View } from "./services";
 import { accessToken } from "./signin/access";
 
 export interface MountedPane {
   /** Shows the chat and sends the question, as if it had been typed. */
   ask(text: string): void;
+  show(view: View): void;
   unmount(): void;
 }
 
@@ -25,6 +26,7 @@ export function mountPane(element: HTMLElement, workbook: Workbook): MountedPane
       pane.current?.show("chat");
       pane.current?.chats.ask(text);
     },
+    show: (view) => pane.current?.show(view),
     unmount() {
       root.unmount();
       sync.stop();

@@ -28,7 +28,8 @@ const EXCEL_GREEN: BrandVariants = {
 
 const THEMES = {
   light: createLightTheme(EXCEL_GREEN),
-  dark: createDarkTheme(EXCEL_GREEN),
+  // Fluent's own tints are darker than the page, and look like holes in it.
+  dark: { ...createDarkTheme(EXCEL_GREEN), colorNeutralBackground3: "#333333", colorBrandBackground2: EXCEL_GREEN[30] },
   contrast: createHighContrastTheme(),
 };
 

@@ -10,13 +10,14 @@ import { Chats } from "./chat/chats";
 import { explain } from "./hub";
 import { CopyOffer } from "./memory/copy-offer";
 import { MemoryView } from "./memory/memory-view";
+import { CrashGuard } from "./parts/crash-guard";
 import { IconButton, Problem } from "./parts/layout";
 import { ProposalsProvider } from "./proposals";
 import { type Link, type Pane, PaneContext, type View } from "./services";
 import { SessionsView } from "./sessions/sessions-view";
 import { SettingsView } from "./settings/settings-view";
 import { Banners } from "./status/banners";
-import { CrashGuard } from "./status/screens";
+import { Crashed } from "./status/screens";
 
 const VIEWS: Record<View, { label: string; Content: ComponentType }> = {
   chat: { label: "Chat", Content: ChatView },
@@ -80,7 +81,7 @@ export function Workspace({ link, id, ref }: { link: Link; id: string; ref: Ref<
           // A hidden view keeps its state, such as an upload, and fetches afresh when it is shown again.
           <Activity key={name} mode={name === view ? "visible" : "hidden"}>
             <div className={css.view} role="tabpanel" aria-label={label}>
-              <CrashGuard>
+              <CrashGuard fallback={<Crashed />}>
                 <Content />
               </CrashGuard>
             </div>

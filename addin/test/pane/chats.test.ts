@@ -24,7 +24,7 @@ function openPane(workbook = "book") {
     status,
     send: (frame: ClientFrame) => status.get().connection === "online" && sent.push(frame) > 0,
     subscribe: (listener: typeof receive) => ((receive = listener), () => undefined),
-    beforeQuestion: vi.fn(async () => undefined),
+    beforeQuestion: vi.fn(async () => true),
   };
   const chats = new Chats(workbook, sync, hub as Pick<Hub, "get" | "send">);
   const close = chats.listen();
@@ -53,7 +53,7 @@ test("a question goes with the selection as it is read just before sending", asy
   const pane = openPane();
   pane.connect();
   pane.sync.status.update({ selection: "Inputs!A1" });
-  pane.sync.beforeQuestion.mockImplementation(async () => void pane.sync.status.update({ selection: "Inputs!B4" }));
+  pane.sync.beforeQuestion.mockImplementation(async () => (pane.sync.status.update({ selection: "Inputs!B4" }), true));
   pane.chats.setMode("ask");
   pane.chats.ask("Why?");
   expect(await pane.questions()).toMatchObject([{ text: "Why?", selection: "Inputs!B4", mode: "ask" }]);
@@ -142,6 +142,13 @@ test("what is pinned to a new chat survives a reload, and goes with its first qu
   after.connect();
   after.chats.ask("Why?");
   expect(await after.questions()).toMatchObject([{ options: { pins: ["Inputs"] } }]);
+});
+
+test("a new chat keeps the settings, but not the pins", async () => {
+  const { chats } = openPane();
+  await chats.setOptions({ pins: ["Inputs"], length: "brief" });
+  chats.startNew();
+  expect(chats.get().options).toMatchObject({ pins: [], length: "brief" });
 });
 
 test("another user of the browser neither sees the chat nor sends its question", async () => {

@@ -19,7 +19,6 @@ function render(text: string, citations: Citation[] = [], streaming = false): st
 
 const textOf = (html: string) => html.replace(/<[^>]*>/g, "");
 const links = (html: string) => [...html.matchAll(/<button.*?<\/button>/g)].map(([button]) => textOf(button));
-const labels = (html: string) => [...html.matchAll(/<button[^>]*aria-label="(.*?)"/g)].map(([, label]) => label);
 
 test.each([
   ["See Inputs!B4, then 'Cash flow'!B2:D9.", ["Inputs!B4", "'Cash flow'!B2:D9"]],
@@ -39,21 +38,21 @@ test("each citation gets its own verdict, also after one in code", () => {
     { cell: "A!B3", quoted: "3", status: "wrong", now: "30" },
     { cell: "A!B4", quoted: "4", status: "stale", now: "5" },
   ]);
-  expect(labels(html)).toEqual([
-    "2: matches Renamed!B9",
-    "3: does not match A!B3, which holds 30",
-    "4: A!B4 has changed to 5",
+  expect(links(html)).toEqual([
+    "2 (matches Renamed!B9)",
+    "3 cell has 30 (does not match A!B3)",
+    "4 now 5 (A!B4 has changed)",
   ]);
 });
 
 test("a citation is not called right before the hub has judged it", () => {
-  expect(labels(render("[[A!B1=1]]"))).toEqual(["1: from A!B1, not checked"]);
+  expect(links(render("[[A!B1=1]]"))).toEqual(["1 (from A!B1, not checked)"]);
 });
 
 test("Markdown's own signs in a citation break neither it nor its table", () => {
   const html = render("| a | b |\n| - | - |\n| [['P|L *new*'!B4=(1_200)]] | [['a=b'!C1=x=y]] |");
   expect(html.match(/<td/g)).toHaveLength(2);
-  expect(labels(html)).toEqual(["(1_200): from 'P|L *new*'!B4, not checked", "x=y: from 'a=b'!C1, not checked"]);
+  expect(links(html)).toEqual(["(1_200) (from 'P|L *new*'!B4, not checked)", "x=y (from 'a=b'!C1, not checked)"]);
 });
 
 test("half a citation is held back while the reply streams", () => {

@@ -6,9 +6,11 @@ import { isBusy } from "../chat/chats";
 import { count } from "../format";
 import { CellLink } from "../parts/cell-link";
 import { Blank, Hint, Item, List, Notice, Page, Row, Section } from "../parts/layout";
-import { Loaded, Loading, useResource } from "../parts/resource";
+import { Loaded, Loading, useMirrorVersion, useResource, useSettled } from "../parts/resource";
 import { Tag } from "../parts/tag";
 import { useChat, usePane, useStatus } from "../services";
+
+const AFTER_EDITS_MS = 1000;
 
 const KINDS: Record<AuditFinding["kind"], string> = {
   failing_check: "Failing check",
@@ -29,8 +31,9 @@ const SEVERITIES = {
 export function AuditView() {
   const { workbookPath, sync } = usePane();
   const syncing = useStatus().progress !== null;
+  const version = useSettled(useMirrorVersion(), AFTER_EDITS_MS);
   // Half a workbook is full of references to nothing.
-  const audit = useResource<AuditReport>(syncing ? null : `${workbookPath}/audit`);
+  const audit = useResource<AuditReport>(syncing ? null : `${workbookPath}/audit`, version);
   const again = (
     <Button
       size="small"
@@ -56,9 +59,7 @@ export function AuditView() {
                     <Finding key={finding.kind + finding.range} finding={finding} />
                   ))}
                 </List>
-                {more > 0 && (
-                  <Hint>These are the worst {findings.length}. Mend some, and audit again for the rest.</Hint>
-                )}
+                {more > 0 && <Hint>These are the worst {findings.length}. The rest appear as you mend these.</Hint>}
               </Section>
             ) : (
               <Blank

@@ -53,7 +53,7 @@ export function Report({ report }: { report: ChangeReport }) {
       <Cells cells={edits} inView={EDITS_IN_VIEW} noun="edit" />
       {effects.length > 0 && (
         <div className={css.effects}>
-          <Hint>{edits.length || structure.length ? "That moved" : "Recalculated"}</Hint>
+          <Hint>{edits.length || structure.length ? "What that moved" : "Recalculated"}</Hint>
           <Cells cells={effects} inView={EFFECTS_IN_VIEW} noun="value" />
         </div>
       )}

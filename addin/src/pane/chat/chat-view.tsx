@@ -28,6 +28,14 @@ export function ChatView() {
   useEffect(() => void (newestUnsent && follow()), [newestUnsent, follow]);
   useEffect(() => void (chat.session && follow()), [chat.session, follow]);
 
+  // A look-up arrives whole, so nobody has read its beginning on the way.
+  const lookUp = last?.lookup && last.status === "complete" && last.id;
+  useEffect(() => {
+    if (!lookUp) return;
+    hold();
+    [...scroller.current!.querySelectorAll("article")].at(-2)?.scrollIntoView({ block: "start" });
+  }, [lookUp, hold, scroller]);
+
   const retry = useCallback(() => chats.askAgain(), [chats]);
   const showReceipt = useCallback(
     (id: string | null) => {

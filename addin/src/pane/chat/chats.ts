@@ -6,6 +6,7 @@ import { ChatCache, type Mode, type Transcript } from "./cache";
 import { isAnswering, withFrame } from "./transcript";
 
 const SAVE_AFTER_MS = 400;
+const MIRROR_BEHIND = "may be behind Excel: some recent changes were not yet read";
 
 export type ChatLink = Pick<Sync, "status" | "send" | "subscribe" | "beforeQuestion">;
 
@@ -111,8 +112,9 @@ export class Chats {
     this.update({ draft });
   }
 
+  /** Settings carry over. Pins and advisors belong to the topic, and do not. */
   startNew(): void {
-    this.show(emptySession());
+    this.show({ ...emptySession(), options: { ...this.state.options, pins: [], advisors: [] } });
   }
 
   open(session: string, details: Session | null = null): void {
@@ -200,11 +202,12 @@ export class Chats {
 
   private async deliver(questions: Chat[], { justAsked = false } = {}): Promise<void> {
     if (!questions.length) return;
-    await this.sync.beforeQuestion();
+    const upToDate = await this.sync.beforeQuestion();
     // Excel may not have announced the selection. A question that has waited keeps the one that it was asked with.
     const fresh = justAsked ? { selection: this.sync.status.get().selection } : {};
     for (const { question, refusal } of this.state.unsent) {
-      if (questions.includes(question) && !refusal) this.sync.send({ ...question, ...fresh });
+      const metadata = upToDate ? question.metadata : { ...question.metadata, mirror: MIRROR_BEHIND };
+      if (questions.includes(question) && !refusal) this.sync.send({ ...question, ...fresh, metadata });
     }
   }
 

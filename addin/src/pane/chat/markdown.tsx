@@ -4,6 +4,7 @@ import { createContext, memo, type ReactNode, use, useDeferredValue, useMemo } f
 import ReactMarkdown, { type Components } from "react-markdown";
 import type { Citation } from "../../protocol";
 import { CellLink } from "../parts/cell-link";
+import { CrashGuard } from "../parts/crash-guard";
 import { CitedValue } from "./citation";
 import css from "./markdown.module.css";
 import { type Mark, remarkReferences, setMarksAside } from "./references";
@@ -75,12 +76,16 @@ interface MarkdownProps {
 
 /** Markup in the text is shown as text, and no image is fetched. */
 export function Markdown({ text, citations = [], streaming = false }: MarkdownProps) {
-  const shown = useDeferredValue(text);
+  // A long reply takes longer to parse than its next piece takes to arrive.
+  const deferred = useDeferredValue(text);
+  const shown = streaming ? deferred : text;
   const { source, marks } = useMemo(() => setMarksAside(shown, streaming), [shown, streaming]);
   return (
     <div className={css.markdown}>
       <Cited value={{ marks, verdicts: citations }}>
-        <Parsed source={source} marks={marks} />
+        <CrashGuard fallback={<p className={css.plain}>{text}</p>}>
+          <Parsed source={source} marks={marks} />
+        </CrashGuard>
       </Cited>
     </div>
   );

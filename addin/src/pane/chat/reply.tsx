@@ -25,12 +25,14 @@ export const Reply = memo(function Reply({ reply, onRetry, showsReceipt, onRecei
   return (
     <article className={css.reply} aria-label="Reply" aria-busy={streaming}>
       {reply.lookup && <Hint>From Gridmate itself, with no model</Hint>}
-      {thinking && (
-        <Fold summary="Thinking">
-          <p className={css.thinking}>{thinking}</p>
-        </Fold>
-      )}
-      <Steps steps={steps} live={streaming} />
+      <div className={css.work}>
+        {thinking && (
+          <Fold summary="Thinking">
+            <p className={css.thinking}>{thinking}</p>
+          </Fold>
+        )}
+        <Steps steps={steps} live={streaming} />
+      </div>
       <ReplyProposals reply={reply} />
       {text && <Markdown text={text} citations={citations} streaming={streaming} />}
       {streaming && !steps.some((step) => step.status === "running") && <Working />}

@@ -1,5 +1,4 @@
 import {
-  Button,
   Menu,
   MenuButton,
   MenuDivider,
@@ -8,15 +7,18 @@ import {
   MenuList,
   MenuPopover,
   MenuTrigger,
+  Tooltip,
 } from "@fluentui/react-components";
+import { DismissRegular, LightbulbRegular } from "@fluentui/react-icons";
 import { useState } from "react";
 import type { Advisors, AdvisorSuggestion } from "../../protocol";
+import * as storage from "../../storage";
 import { isAnswering } from "../chat/transcript";
 import { count } from "../format";
-import { Notice } from "../parts/layout";
+import { IconButton } from "../parts/layout";
 import { useResource } from "../parts/resource";
 import { useChat, useHasModel, usePane } from "../services";
-import * as storage from "../../storage";
+import css from "./composer.module.css";
 
 export function AdvisorMenu() {
   const { chats, show, warn } = usePane();
@@ -71,19 +73,19 @@ export function AdvisorOffer() {
     setDeclined([...declined, id]);
   }
 
-  const actions = (
-    <>
-      <Button size="small" onClick={() => void chats.setOptions({ advisors: [...chosen, advisor.id] }).catch(warn)}>
-        Switch on
-      </Button>
-      <Button size="small" appearance="subtle" onClick={() => decline(advisor.id)}>
-        No thanks
-      </Button>
-    </>
-  );
   return (
-    <Notice title={`Add the ${advisor.name} advisor?`} action={actions}>
-      {data.reason}
-    </Notice>
+    <span className={css.chip} data-kind="offer">
+      <LightbulbRegular />
+      <Tooltip content={data.reason ?? ""} relationship="description">
+        <button type="button" onClick={() => void chats.setOptions({ advisors: [...chosen, advisor.id] }).catch(warn)}>
+          Add {advisor.name} advisor
+        </button>
+      </Tooltip>
+      <IconButton
+        label={`Do not suggest ${advisor.name}`}
+        icon={<DismissRegular />}
+        onClick={() => decline(advisor.id)}
+      />
+    </span>
   );
 }

@@ -56,6 +56,8 @@ export function Composer({ onHelp, onContext }: { onHelp: () => void; onContext:
     queueMicrotask(() => box.current?.setSelectionRange(completed.caret, completed.caret));
   }
 
+  const isTypedOut = (choice: Choice) => draft.slice(trigger?.start) === choice.text;
+
   function onKeyDown(event: KeyboardEvent) {
     // Safari ends a composition before the Enter that ends it arrives, and marks that key only by its code.
     if (event.nativeEvent.isComposing || event.keyCode === 229 || event.shiftKey) return;
@@ -64,7 +66,7 @@ export function Composer({ onHelp, onContext }: { onHelp: () => void; onContext:
       ? {
           ArrowDown: () => setMoves(moves + 1),
           ArrowUp: () => setMoves(moves - 1),
-          Enter: () => choose(choice),
+          Enter: () => (isTypedOut(choice) ? submit(draft) : choose(choice)),
           Tab: () => choose(choice),
           Escape: () => setCaret(null),
         }
@@ -76,12 +78,14 @@ export function Composer({ onHelp, onContext }: { onHelp: () => void; onContext:
 
   return (
     <div className={css.composer}>
-      <AdvisorOffer />
       <Problem>
         {tooLong &&
           `A message can have ${limit.toLocaleString()} characters. Add longer text under Memory, as a document.`}
       </Problem>
-      <Focus />
+      <div className={css.chips}>
+        <Focus />
+        <AdvisorOffer />
+      </div>
       <div className={css.box}>
         {choices.length > 0 && <ChoiceList id={listId} choices={choices} active={active} onChoose={choose} />}
         <textarea

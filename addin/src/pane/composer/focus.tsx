@@ -1,10 +1,10 @@
 import { DismissRegular, PinFilled, PinRegular, TableSimpleRegular } from "@fluentui/react-icons";
+import { parseRange } from "../../workbook/addresses";
 import { rangesOf } from "../chat/selection";
 import { CellLink } from "../parts/cell-link";
 import { MoreMenu } from "../parts/more-menu";
 import { IconButton, Spoken } from "../parts/layout";
 import { useChat, usePane, useStatus } from "../services";
-import { parseRange } from "../../workbook/addresses";
 import css from "./composer.module.css";
 
 /** What the next question is about: the selection, and what is pinned to the chat. */
@@ -18,7 +18,7 @@ export function Focus() {
   const sheet = parseRange(ranges[0] ?? "")?.sheet;
   const excluded = sheets.some(({ name, excludedBy }) => name === sheet && excludedBy);
   return (
-    <div className={css.chips} role="group" aria-label="Selection and pins">
+    <>
       {sheet && (
         <span className={css.chip}>
           <TableSimpleRegular />
@@ -40,7 +40,7 @@ export function Focus() {
         </span>
       )}
       {pins.map((pin) => (
-        <span key={pin} className={css.chip} data-pinned>
+        <span key={pin} className={css.chip} data-kind="pin">
           <PinFilled />
           <CellLink range={pin} />
           <IconButton
@@ -50,6 +50,6 @@ export function Focus() {
           />
         </span>
       ))}
-    </div>
+    </>
   );
 }

@@ -14,6 +14,7 @@ export function CellLink({
   const { workbook, warn } = usePane();
 
   async function select() {
+    if (range.includes("#REF!")) return warn(new Error("Those cells have been deleted."));
     const parsed = parseRange(range);
     const { sheet, area } = parsed?.sheet ? { ...parsed, sheet: parsed.sheet } : { sheet: range, area: cellArea(1, 1) };
     try {

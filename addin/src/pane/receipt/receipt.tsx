@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
 import type { Message, MessageContext, Receipt, Usage } from "../../protocol";
-import { caption, count, dollars } from "../format";
+import { count, dollars } from "../format";
 import { CellLink } from "../parts/cell-link";
 import { Fold, Hint, Notice } from "../parts/layout";
 import { Loaded, useResource } from "../parts/resource";
@@ -119,11 +119,8 @@ function Cost({ usage, model }: { usage: Usage; model: string }) {
         <strong>{usage.dollars == null ? "Cost not known" : `Cost ${dollars(usage.dollars)}`}</strong> · {model}
       </p>
       <Hint>
-        {caption(
-          `Billed for ${count(input + cached + written, "token")} in`,
-          cached > 0 && `${cached.toLocaleString()} of them cached`,
-          `${output.toLocaleString()} out`,
-        )}
+        Over all its calls, the model counted {count(input + cached + written, "token")} in
+        {cached > 0 && ` (${cached.toLocaleString()} cached)`} and {output.toLocaleString()} out.
       </Hint>
     </footer>
   );

@@ -1,25 +1,26 @@
+import { tokens as palette } from "@fluentui/react-components";
 import { count } from "../format";
 import css from "./receipt.module.css";
 
-/** A label and a colour of Fluent's palette for each part of a request. The workbook's come first, in greens. */
+/** A label and a colour for each part of a request. The workbook's are green, and those that never vary grey. */
 const PARTS: Record<string, [label: string, colour: string]> = {
-  cells: ["Cells", "DarkGreen"],
-  outline: ["Outline", "Seafoam"],
-  selection: ["Selection", "Teal"],
-  changes: ["Changes", "Peach"],
-  memory: ["Memory", "Purple"],
-  history: ["This chat", "Blue"],
-  recalled: ["Recalled", "Lavender"],
-  question: ["Question", "Pink"],
-  instructions: ["Instructions", "Platinum"],
-  tools: ["Tools", "Beige"],
+  cells: ["Cells", palette.colorPaletteDarkGreenBorderActive],
+  outline: ["Outline", palette.colorPaletteSeafoamBorderActive],
+  selection: ["Selection", palette.colorPaletteTealBorderActive],
+  changes: ["Changes", palette.colorPalettePeachBorderActive],
+  memory: ["Memory", palette.colorPalettePurpleBorderActive],
+  history: ["This chat", palette.colorPaletteBlueBorderActive],
+  recalled: ["Recalled", palette.colorPaletteLavenderBorderActive],
+  question: ["Question", palette.colorPalettePinkBorderActive],
+  instructions: ["Instructions", palette.colorNeutralStroke1],
+  tools: ["Tools", palette.colorNeutralStroke2],
 };
 
 export function TokenBar({ parts }: { parts: Record<string, number> }) {
   const shares = Object.keys({ ...PARTS, ...parts }).flatMap((part) => {
-    const [label, colour] = PARTS[part] ?? [part, "Steel"];
+    const [label, background] = PARTS[part] ?? [part, palette.colorNeutralStrokeAccessible];
     const tokens = parts[part];
-    return tokens ? [{ label, tokens, background: `var(--colorPalette${colour}BorderActive)` }] : [];
+    return tokens ? [{ label, tokens, background }] : [];
   });
   const total = shares.reduce((sum, { tokens }) => sum + tokens, 0);
   if (!total) return null;

@@ -10,10 +10,10 @@ type Choices<K extends Option> = [value: SessionOptions[K], label: string][];
 
 const BUDGETS = [2_000, 4_000, 8_000, 12_000, 16_000, 24_000, 48_000, 100_000];
 
-function budgets(standard: number | undefined, chosen: number | null | undefined): [number | null, string][] {
-  const sizes = [...new Set([...BUDGETS, ...(chosen == null ? [] : [chosen])])].sort((a, b) => a - b);
-  const labelled = sizes.map((size): [number, string] => [size, size.toLocaleString()]);
-  return [[null, standard === undefined ? "Default" : `${standard.toLocaleString()} (default)`], ...labelled];
+/** The hub's own budget is chosen by choosing none, so that it follows the hub's setting. */
+function budgets(standard: number, chosen: number | null | undefined): [number | null, string][] {
+  const sizes = [...new Set([...BUDGETS, standard, chosen ?? standard])].sort((a, b) => a - b);
+  return sizes.map((size) => [size === standard ? null : size, size.toLocaleString()]);
 }
 
 export function ChatSettings() {
@@ -21,9 +21,15 @@ export function ChatSettings() {
   const { session, options, messages } = useChat();
   const last = messages.at(-1);
   const details = useResource<Session>(last ? `/api/sessions/${session}` : null, `${last?.id} ${last?.status}`).data;
-  const [standard = "None is set up", ...others] = welcome?.models ?? ["Default"];
+  if (!welcome) return <Section title="This chat" hint="These settings appear once the hub is reached." />;
+
+  const [standard = "None is set up", ...others] = welcome.models;
   return (
-    <Section title="This chat" action={details && <Hint>Cost so far: {dollars(details.dollars)}</Hint>}>
+    <Section
+      title="This chat"
+      hint="A new chat starts with the same settings."
+      action={details && <Hint>Cost so far: {dollars(details.dollars)}</Hint>}
+    >
       <OptionField
         option="model"
         label="Model"
@@ -56,12 +62,12 @@ export function ChatSettings() {
         <OptionField
           option="context_tokens"
           label="Workbook tokens"
-          choices={budgets(welcome?.context_tokens, options.context_tokens)}
+          choices={budgets(welcome.context_tokens, options.context_tokens)}
         />
         <OptionField
           option="history_tokens"
           label="History tokens"
-          choices={budgets(welcome?.history_tokens, options.history_tokens)}
+          choices={budgets(welcome.history_tokens, options.history_tokens)}
         />
       </Columns>
       <OptionField
@@ -76,10 +82,10 @@ export function ChatSettings() {
   );
 }
 
-/** The first choice is what holds while the option is not set. */
+/** While the option is not set, the choice of null holds, or else the first. */
 function OptionField<K extends Option>({ option, label, choices }: { option: K; label: string; choices: Choices<K> }) {
   const { chats, warn } = usePane();
-  const value = useChat().options[option];
+  const value = useChat().options[option] ?? null;
   const chosen = Math.max(
     0,
     choices.findIndex(([choice]) => choice === value),

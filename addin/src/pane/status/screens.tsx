@@ -1,7 +1,7 @@
 /** The states in which nothing else can be done, and which so take the whole pane. */
 import { Button } from "@fluentui/react-components";
 import { ArrowSyncRegular, DeleteRegular, DocumentCopyRegular, ErrorCircleRegular } from "@fluentui/react-icons";
-import { Component, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { SyncStatus } from "../../sync/status";
 import type { Sync } from "../../sync/sync";
 import { Blank, Hint, Page } from "../parts/layout";
@@ -62,26 +62,16 @@ function CopyQuestion({ sync }: { sync: Sync }) {
   );
 }
 
-/** Tracking goes on outside React, so a view that fails to render loses nothing. */
-export class CrashGuard extends Component<{ children: ReactNode }, { crashed: boolean }> {
-  override state = { crashed: false };
-
-  static getDerivedStateFromError() {
-    return { crashed: true };
-  }
-
-  override render() {
-    if (!this.state.crashed) return this.props.children;
-    return (
-      <Page>
-        <Blank
-          icon={<ErrorCircleRegular />}
-          title="This view could not be shown"
-          text="Your workbook and chats are safe."
-        >
-          {reloadButton}
-        </Blank>
-      </Page>
-    );
-  }
+export function Crashed() {
+  return (
+    <Page>
+      <Blank
+        icon={<ErrorCircleRegular />}
+        title="This view could not be shown"
+        text="Your workbook and chats are safe."
+      >
+        {reloadButton}
+      </Blank>
+    </Page>
+  );
 }
