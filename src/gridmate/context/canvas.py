@@ -25,7 +25,8 @@ class Canvas:
         """By sheet and row, in the order of their coming."""
         self._notes: dict[int, list[Counted]] = {}
         """For each sheet that is on the canvas."""
-        self._runs: set[Run] = set()
+        self._runs_by_row: dict[tuple[int, int], list[Run]] = {}
+        self._written: set[Run] = set()
         self._named: set[object] = set()
         self._added: list[tuple[dict[Any, Counted], Iterable[Any]]] = []
 
@@ -61,16 +62,24 @@ class Canvas:
         """Those of the row's shown cells between the two columns. A run is written once, on the first row to ask."""
         if not (shown := self.rows.get((sheet, row))):
             return False
-        for run in self.index.graph.runs_in(Block(sheet, Area(row, left, row, right))):
-            if run not in self._runs and any(run.area.left <= column <= run.area.right for column in shown.cells):
+        for run in self.runs(sheet, row, left, right):
+            if run not in self._written and any(run.area.left <= column <= run.area.right for column in shown.cells):
                 text = run_text(self.index.sheets[sheet], run)
                 if text[1] > self.room:
                     return False
-                self._runs.add(run)
+                self._written.add(run)
                 if text not in shown.formulas.values():
                     shown.formulas[run], self.room = text, self.room - text[1]
                     self._added.append((shown.formulas, [run]))
         return True
+
+    def runs(self, sheet: int, row: int, left: int, right: int) -> list[Run]:
+        """The formula runs that cross a row between the two columns."""
+        if (found := self._runs_by_row.get((sheet, row))) is None:
+            columns = self.index.sheets[sheet].sheet.row(row).columns or (1,)
+            found = self.index.graph.runs_in(Block(sheet, Area(row, columns[0], row, columns[-1])))
+            self._runs_by_row[sheet, row] = found
+        return [run for run in found if run.area.left <= right and left <= run.area.right]
 
     def note(self, sheet: int, text: str) -> None:
         """A line under the sheet's name, if there is room."""

@@ -1,7 +1,6 @@
 """A net change as text for the model, under a budget."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gridmate.context.changes import SortedChanges
@@ -9,21 +8,11 @@ from gridmate.context.escape import one_line, quoted
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.notation import formula_text
 from gridmate.context.report import ChangedCell, ChangedRegion, ChangeKind
-from gridmate.text.tokens import count_tokens, truncate_to_tokens
+from gridmate.context.wording import counts_in_words
+from gridmate.text.tokens import count_tokens
 from gridmate.workbook.effects import Author
-from gridmate.workbook.net_change import CellChange, NetChange
+from gridmate.workbook.net_change import NetChange
 
-KINDS: dict[ChangeKind, str] = {
-    "error": "new errors",
-    "overwritten": "formulas overwritten by constants",
-    "became_text": "numbers that became text",
-    "formula": "formulas edited",
-    "input": "constants changed",
-    "entered": "entered",
-    "cleared": "cleared",
-    "format": "number formats changed",
-    "moved": "recalculated",
-}
 _FLAGS: dict[ChangeKind, str] = {
     "error": "NEW ERROR",
     "overwritten": "FORMULA OVERWRITTEN BY A CONSTANT",
@@ -39,11 +28,15 @@ _AUTHORS: dict[Author, str] = {
     "load": "on loading",
 }
 _MOST_EFFECTS = 40
+_LINE_TOKENS = 30
+_TITLE_TOKENS = 40
 
 
 class ChangeText(NamedTuple):
     text: str
-    listed: list[CellChange]
+    tokens: int
+    listed: int
+    """How many cells it names."""
 
 
 def write_changes(index: WorkbookIndex, change: NetChange, max_tokens: int) -> str:
@@ -53,34 +46,40 @@ def write_changes(index: WorkbookIndex, change: NetChange, max_tokens: int) -> s
 def write_sorted_changes(changes: SortedChanges, budget: int) -> ChangeText:
     """Edits have the first claim on the room, then effects. Whatever is not listed is counted."""
     head = "" if changes.change.complete else "Older changes are no longer on record, so this may not be all.\n"
-    if not changes.change.structure and not changes.edited and not changes.moved:
-        return ChangeText(head or "None.\n", [])
-    room = budget - count_tokens(head) - min(budget // 4, 90)
+    cells, moves = changes.edited + changes.moved, len(changes.change.structure)
+    if not cells and not moves:
+        return _measured(head or "None.\n", 0)
+    room = budget - count_tokens(head) - _TITLE_TOKENS - min(budget // 5, 3 * _LINE_TOKENS)
     structure, spent = _fitting(
-        (f"- {one_line(each.text)}, {_AUTHORS[each.author]}\n" for each in changes.structure()), room // 3
+        (f"- {one_line(each.text)}, {_AUTHORS[each.author]}\n" for each in changes.structure()),
+        room // 3 if cells else room,
     )
-    if rest := len(changes.change.structure) - len(structure):
-        structure.append(f"- and {rest:,} more changes of structure\n")
-    room -= spent + 30
+    structure += [f"- {moves - len(structure):,} changes of structure that are not listed\n"] * (moves > len(structure))
+    room -= spent
+
     authors = {each.author for each in changes.edits}
-    credit = f", {_AUTHORS[next(iter(authors))]}" if len(authors) == 1 else ""
+    credit = f", {_AUTHORS[authors.pop()]}" if len(authors) == 1 else ""
+    described = map(changes.describe, changes.edits)
     edits, spent = _fitting(
-        (_line(changes.describe(each), not credit) for each in changes.edits), room - min(room // 3, 30 * changes.moved)
+        (_line(each, None if credit else _AUTHORS[each.author]) for each in described),
+        room - min(room // 3, _LINE_TOKENS * changes.moved),
     )
-    effects, _ = _fitting(
-        (_line(changes.describe(each), False, effect=True) for each in changes.effects[:_MOST_EFFECTS]), room - spent
-    )
+    described = map(changes.describe, changes.effects[:_MOST_EFFECTS])
+    effects, _ = _fitting((_line(each, each.difference) for each in described), room - spent)
+
+    lines = [head, *structure]
+    lines += [f"Cells edited{credit}: {changes.edited:,}\n", *edits] if changes.edited else []
+    lines += [f"Cells recalculated: {changes.moved:,}\n", *effects] if changes.moved else []
     listed = changes.edits[: len(edits)] + changes.effects[: len(effects)]
-    edited = [f"Cells edited{credit}: {changes.edited:,}\n", *edits] if changes.edited else []
-    moved = [f"Cells recalculated: {changes.moved:,}\n", *effects] if changes.moved else []
-    text = "".join(chain([head], structure, edited, moved))
-    if len(listed) < changes.edited + changes.moved:
-        text += _unlisted(changes.regions(listed), budget - count_tokens(text))
-    return ChangeText(truncate_to_tokens(text, budget), listed)
+    if len(listed) < cells:
+        lines += _unlisted(changes.regions(listed), budget - count_tokens("".join(lines)))
+    if (written := _measured("".join(lines), len(listed))).tokens <= budget:
+        return written
+    return _measured(f"No room to list {cells + moves:,} changes.\n", 0)
 
 
-def counts_in_words(region: ChangedRegion) -> str:
-    return ", ".join(f"{count:,} {KINDS[kind]}" for kind, count in region.counts.items())
+def _measured(text: str, listed: int) -> ChangeText:
+    return ChangeText(text, count_tokens(text), listed)
 
 
 def _fitting(lines: Iterable[str], room: int) -> tuple[list[str], int]:
@@ -93,28 +92,21 @@ def _fitting(lines: Iterable[str], room: int) -> tuple[list[str], int]:
     return kept, spent
 
 
-def _line(cell: ChangedCell, with_author: bool, effect: bool = False) -> str:
+def _line(cell: ChangedCell, note: str | None) -> str:
     label = f" {quoted(cell.label, 100)}" if cell.label else ""
     old, new = _with_formula(cell.old, cell.old_formula), _with_formula(cell.new, cell.new_formula)
-    notes = [
-        cell.difference if effect else None,
-        _FLAGS.get(cell.change),
-        _AUTHORS[cell.author] if with_author else None,
-    ]
-    return "; ".join([f"- {one_line(cell.cell)}{label}: {old} → {new}", *filter(None, notes)]) + "\n"
+    return (
+        "; ".join(filter(None, (f"- {one_line(cell.cell)}{label}: {old} → {new}", _FLAGS.get(cell.change), note)))
+        + "\n"
+    )
 
 
 def _with_formula(value: str, formula: str | None) -> str:
-    shown = quoted(value[1:-1], 250) if value.startswith('"') else one_line(value)
+    shown = quoted(value[1:-1], len(value)) if value.startswith('"') else one_line(value)
     return f"{shown} ({formula_text(formula, 300)})" if formula else shown
 
 
-def _unlisted(regions: list[ChangedRegion], room: int) -> str:
-    def lines() -> Iterator[str]:
-        return (f"- {one_line(region.range)}: {counts_in_words(region)}\n" for region in regions)
-
-    shown, _ = _fitting(lines(), room - 25)
+def _unlisted(regions: list[ChangedRegion], room: int) -> list[str]:
+    shown, _ = _fitting((f"- {one_line(each.range)}: {counts_in_words(each.counts)}\n" for each in regions), room - 16)
     rest = sum(sum(region.counts.values()) for region in regions[len(shown) :])
-    return "".join(
-        ["Not listed (the changes tool has them):\n", *shown, f"- {rest:,} {'more ' * bool(shown)}cells\n" * bool(rest)]
-    )
+    return ["Not listed:\n", *shown, f"- {rest:,} {'more ' * bool(shown)}cells\n" * bool(rest)]

@@ -18,9 +18,9 @@ from gridmate.context.tables import describe_table
 from gridmate.workbook.addresses import Area, cell_name, quote_sheet
 from gridmate.workbook.dependencies.graph import read_by
 from gridmate.workbook.dependencies.links import Block
-from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layout.headers import Header, body_of
 from gridmate.workbook.layout.lines import Line
+from gridmate.workbook.layout.meaning import is_plain_link
 from gridmate.workbook.sheet import Row
 from gridmate.workbook.values import Value
 
@@ -28,12 +28,12 @@ _Arguments = ParamSpec("_Arguments")
 
 _LEAST_RELEVANCE = 0.01
 _MOST_REFUSALS = 25
-_WISHES_A_TOKEN = 2
+_ENOUGH_ROWS, _TOKENS_A_ROW, _WISHES_A_ROW = 170, 50, 20
+_COMPLETED_ROW = 30
 _NEXT_LEVEL, _ALONG_THE_ROW, _THROUGH_A_LINK = 0.5, 0.3, 0.9
 _LONG_RANGE = 60
 _WIDE_RANGE = 14
 _SCANNED = 1_500
-_PLAIN_LINK = re.compile(r"=[+-]?[\w.]*")
 _TOTAL = re.compile(r"(?:(?:sub|grand )?totals?\b.*)?", re.IGNORECASE)
 
 
@@ -45,7 +45,7 @@ class Claim(NamedTuple):
 
 
 class Chooser:
-    """Each public method but `wish` and `run` grants a wish, and takes its relevance first."""
+    """Each public method but the first three grants a wish, and takes its relevance first."""
 
     def __init__(self, canvas: Canvas, focus: Focus) -> None:
         self._canvas, self._focus, self._sheets, self._graph = canvas, focus, canvas.index.sheets, canvas.index.graph
@@ -65,13 +65,23 @@ class Chooser:
             heappush(self._wishes, (-relevance, next(self._order), grant, arguments))
 
     def run(self, least: float = 0) -> None:
-        """Until the canvas is full, or no wish of that relevance is left."""
+        """Until the canvas is full, or no wish of that relevance is left, or there are rows enough."""
         wishes, canvas = self._wishes, self._canvas
-        for _ in range(_WISHES_A_TOKEN * canvas.budget):
-            if not wishes or -wishes[0][0] < least or canvas.room < 6 or self._refusals > _MOST_REFUSALS:
+        enough = max(_ENOUGH_ROWS, canvas.budget // _TOKENS_A_ROW)
+        for _ in range(_WISHES_A_ROW * enough):
+            if not wishes or -wishes[0][0] < least or len(canvas.rows) >= enough or self._is_full():
                 return
             relevance, _, grant, arguments = heappop(wishes)
             grant(-relevance, *arguments)
+
+    def complete_rows(self) -> None:
+        """Beyond a point, whole rows with their formulas tell more than further fragments do."""
+        for (sheet, row), shown in list(self._canvas.rows.items()):
+            if self._is_full():
+                return
+            if shown.why and (line := shown.line) and 0 < len(line.values) <= _COMPLETED_ROW:
+                self._show(sheet, line, line.values, Claim(shown.why))
+                self._canvas.show_formulas(sheet, row, line.left, line.values[-1])
 
     def line(self, relevance: float, sheet: int, line: Line, claim: Claim) -> None:
         """The columns that the question is about, and later the others."""
@@ -166,6 +176,9 @@ class Chooser:
             if levels > 1:
                 self.wish(share * 0.7, self.dependents, first, levels - 1)
 
+    def _is_full(self) -> bool:
+        return self._canvas.room < 6 or self._refusals > _MOST_REFUSALS
+
     def _is_new(self, key: object) -> bool:
         known = len(self._done)
         self._done.add(key)
@@ -220,12 +233,12 @@ class Chooser:
         cell = held.cell(row, column)
         if not (cell.formula or held.arrays) or not self._is_new((sheet, row, column)):
             return
-        if not (run := self._graph.run_at(sheet, row, column)):
+        if not (run := next(iter(self._canvas.runs(sheet, row, column, column)), None)):
             return
         self.wish(relevance * 0.9, self._formulas, sheet, row, column, column)
         why = Why("precedent", f"feeds {self._name(sheet, row, column)}")
         reads = list(islice(read_by(run, Area(row, column, row, column)), _LONG_RANGE))
-        onward = _THROUGH_A_LINK if _is_plain_link(run.formula) else _NEXT_LEVEL
+        onward = _THROUGH_A_LINK if is_plain_link(run.formula) else _NEXT_LEVEL
         for block in reads:
             along = block.sheet == sheet and block.area.top == block.area.bottom == row
             claim = Claim(why, _ALONG_THE_ROW if along else onward)
@@ -247,7 +260,3 @@ class Chooser:
 
     def _name(self, sheet: int, row: int, column: int) -> str:
         return f"{quote_sheet(self._sheets[sheet].sheet.name)}!{cell_name(row, column)}"
-
-
-def _is_plain_link(formula: Formula | None) -> bool:
-    return formula is not None and len(formula.literals) <= 2 and bool(_PLAIN_LINK.fullmatch("".join(formula.literals)))

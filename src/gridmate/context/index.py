@@ -3,9 +3,11 @@
 An index is immutable, so any thread may use it. The next version's shares whatever an edit did not touch.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from gridmate.context.postings import Page
 from gridmate.workbook.addresses import Area
@@ -17,6 +19,8 @@ from gridmate.workbook.layout.profile import Profile
 from gridmate.workbook.layout.units import scale_stated
 from gridmate.workbook.sheet import Row, Sheet
 from gridmate.workbook.workbook import Workbook
+
+_Result = TypeVar("_Result")
 
 FIRST_PAGES = 8
 """The pages of each sheet in which misspelt words and quoted numbers are looked for."""
@@ -125,6 +129,18 @@ class WorkbookIndex:
         """What 1 stands for in the cell, going by the nearest statement of units: 1,000 under "in thousands"."""
         texts = *self.naming(sheet, row, column), self.layout(sheet).units
         return next(filter(None, map(scale_stated, texts)), 1.0)
+
+
+def once_a_sheet(work: Callable[[SheetIndex], _Result]) -> Callable[[SheetIndex], _Result]:
+    """Keeps the result for as long as that version of the sheet lives."""
+    results: WeakKeyDictionary[SheetIndex, _Result] = WeakKeyDictionary()
+
+    def remembered(index: SheetIndex) -> _Result:
+        if index not in results:
+            results[index] = work(index)
+        return results[index]
+
+    return remembered
 
 
 def _clues(index: WorkbookIndex) -> list[int]:

@@ -1,57 +1,54 @@
-"""The reply when no model is set up: the cells that match the question, and what has changed, in Markdown."""
+"""The reply when no model is set up: what has changed, and the cells that match the question, in Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from gridmate.context.canvas import Canvas
-from gridmate.context.change_text import counts_in_words
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.inquiry import Inquiry
-from gridmate.context.report import ChangedCell
+from gridmate.context.report import ChangedCell, ChangeReport
 from gridmate.context.wishes import choose_matches
+from gridmate.context.wording import figure
 from gridmate.workbook.addresses import Range
-from gridmate.workbook.layout.display import show_value
 
 _TOKENS = 600
-_ROWS = 6
-_CELLS_A_ROW = 3
-_CHANGES = 6
+_CELLS, _CELLS_BESIDE_CHANGES, _CELLS_A_ROW = 8, 3, 3
+_CHANGES = 4
 _LONGEST = 120
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&]|(?<=\w):(?=//)|(?<=www)\.")
 
 
 def look_up(index: WorkbookIndex, inquiry: Inquiry) -> str:
-    parts = ["**This is a look-up, not an AI answer.**", *_changes(index, inquiry)]
-    if rows := list(_matches(index, inquiry)):
-        parts += ["Cells that match the question:", _table(("Label", "Value", "Cell", "Formula"), rows)]
+    report = describe_changes(index, inquiry.changes, _CHANGES)
+    changes, listed = list(_changes(report)), {each.cell for each in (*report.edits, *report.effects)}
+    found = (row for cell, row in _matches(index, inquiry) if cell not in listed)
+    if rows := list(islice(found, _CELLS_BESIDE_CHANGES if changes else _CELLS)):
+        matches = ["Cells that match the question:", _table(("Label", "Value", "Cell", "Formula"), rows)]
     else:
-        parts.append("No label matches the question. Try the words that the workbook uses, or select a cell.")
-    return "\n\n".join(parts)
+        matches = [] if changes else ["No label matches. Try the workbook's own words, or select a cell."]
+    return "\n\n".join(["**This is a look-up, not an AI answer.**", *changes, *matches])
 
 
-def _matches(index: WorkbookIndex, inquiry: Inquiry) -> Iterator[tuple[str, ...]]:
+def _matches(index: WorkbookIndex, inquiry: Inquiry) -> Iterator[tuple[str, tuple[str, ...]]]:
     canvas = Canvas(index, _TOKENS)
     choose_matches(canvas, inquiry)
-    found = ((key, shown, shown.line) for key, shown in canvas.rows.items() if shown.why and shown.line)
-    for (sheet, row), shown, line in islice(found, _ROWS):
-        held = index.sheets[sheet].sheet
-        columns = [column for column in shown.cells if column not in line.labels] or list(shown.cells)
-        for column in sorted(columns[:_CELLS_A_ROW]):
-            cell = held.cell(row, column)
-            formula = _code(cell.formula.text(row, column)) if cell.formula else ""
-            value = _plain(show_value(cell, index.workbook.date1904))
+    for (sheet, row), shown in canvas.rows.items():
+        if not shown.line:
+            continue
+        held, line = index.sheets[sheet].sheet, shown.line
+        columns = [column for column in shown.cells if column in line.values] if line.values else line.labels
+        for column in sorted(columns[:_CELLS_A_ROW]) if line.values or len(line.label) > 40 else ():
+            cell, where = held.cell(row, column), str(Range.of_cell(held.name, row, column))
+            label, value = str(index.naming(sheet, row, column)), figure(cell, index.workbook.date1904)
             yield (
-                _plain(str(index.naming(sheet, row, column))),
-                value,
-                _link(str(Range.of_cell(held.name, row, column))),
-                formula,
+                where,
+                (_plain(label), _plain(value), _link(where), _code(cell.formula and cell.formula.text(row, column))),
             )
 
 
-def _changes(index: WorkbookIndex, inquiry: Inquiry) -> Iterator[str]:
-    report = describe_changes(index, inquiry.changes, _CHANGES)
+def _changes(report: ChangeReport) -> Iterator[str]:
     if report.structure or report.edits:
         yield "Changed since the last question:"
     if report.structure:
@@ -62,19 +59,12 @@ def _changes(index: WorkbookIndex, inquiry: Inquiry) -> Iterator[str]:
         yield "What moved:"
         yield _table(("Label", "Was", "Now", "Cell"), map(_changed, report.effects))
     if report.rest:
-        yield (
-            "Also changed: "
-            + "; ".join(f"{counts_in_words(each)} in {_plain(each.range)}" for each in report.rest[:_CHANGES])
-            + "."
-        )
+        yield f"In all, cells edited: {report.edited:,}; recalculated: {report.moved:,}."
 
 
 def _changed(cell: ChangedCell) -> tuple[str, ...]:
-    old, new = (
-        f"{_plain(value)} {_code(formula)}" if formula else _plain(value)
-        for value, formula in ((cell.old, cell.old_formula), (cell.new, cell.new_formula))
-    )
-    return _plain(cell.label), old, new, _link(cell.cell)
+    old, new = f"{_plain(cell.old)} {_code(cell.old_formula)}", f"{_plain(cell.new)} {_code(cell.new_formula)}"
+    return _plain(cell.label), old.strip(), new.strip(), _link(cell.cell)
 
 
 def _table(names: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
@@ -89,8 +79,8 @@ def _plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", _cut(text))
 
 
-def _code(text: str) -> str:
-    return "`" + _cut(text).replace("`", "'").replace("|", "\\|").replace("[[", "[ [") + "`"
+def _code(formula: str | None) -> str:
+    return "`" + _cut(formula).replace("`", "'").replace("|", "\\|").replace("[[", "[ [") + "`" if formula else ""
 
 
 def _link(cell: str) -> str:

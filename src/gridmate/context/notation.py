@@ -1,6 +1,7 @@
 """How cells and formulas are written for the model. The instructions in `prompt` explain the same notation."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from gridmate.context.escape import one_line, quoted
 from gridmate.context.index import SheetIndex
@@ -15,12 +16,15 @@ Counted = tuple[str, int]
 
 TEXT_CHARS = 160
 _FORMULA_CHARS = 1_000
+_SHORT = 400
 _ROWS_KEPT = 5_000
 _ARRAY_NAMES = {"spill": "spills", "array": "is an array formula", "data_table": "is a data table"}
 
+_count_short = lru_cache(maxsize=8_192)(count_tokens)
+
 
 def counted(text: str) -> Counted:
-    return text, count_tokens(text)
+    return text, _count_short(text) if len(text) <= _SHORT else count_tokens(text)
 
 
 def sheet_name(name: str) -> str:

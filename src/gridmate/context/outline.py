@@ -4,141 +4,140 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 
 from gridmate.context.canvas import Canvas
-from gridmate.context.rows import Why
 from gridmate.context.escape import one_line, quoted
-from gridmate.context.index import SheetIndex, WorkbookIndex
-from gridmate.context.notation import address, formula_text, sheet_name
+from gridmate.context.index import SheetIndex, WorkbookIndex, once_a_sheet
+from gridmate.context.notation import Counted, address, counted, formula_text, sheet_name
+from gridmate.context.rows import Why
 from gridmate.context.tables import describe_table
-from gridmate.text.tokens import count_tokens
 from gridmate.workbook.addresses import Area
-from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.layout.meaning import kind_of_model
 from gridmate.workbook.values import CellError
 
 _LISTED = 3
-_SECTIONS = 8
 _ROW_SHOWN_WHOLE = 8
+_ROOMY = 1_000
+_CALCULATION = {
+    "manual": "Calculation is manual, so calculated values may be out of date until the user presses F9.",
+    "automatic_except_tables": "Data tables are recalculated only on F9, so their values may be out of date.",
+}
 
 
 def warnings_of(index: WorkbookIndex) -> list[str]:
+    """The gravest first."""
     workbook, found = index.workbook, []
     if workbook.syncing:
-        found.append(
-            "The workbook is still being read, so this context is incomplete: cells may be missing or out of date."
-        )
-    if workbook.calculation == "manual":
-        found.append("Calculation is manual, so calculated values may be out of date until the user presses F9.")
-    if workbook.calculation == "automatic_except_tables":
-        found.append("Data tables are recalculated only on F9, so their values may be out of date.")
-    if workbook.iterative:
-        found.append("Iterative calculation is on, so formulas may be circular.")
-    if errors := sum(page.errors for each in index.sheets.values() for page in each.pages.values()):
-        found.append(f"Cells with errors: {errors:,}, such as {', '.join(islice(_errors(index), _LISTED))}.")
+        found.append("The workbook is still being read, so this is incomplete: cells may be missing or out of date.")
+    if workbook.calculation in _CALCULATION:
+        found.append(_CALCULATION[workbook.calculation])
     if cut := [sheet for sheet in workbook.sheets if sheet.rows_left_out]:
         sheets = ", ".join(f"{sheet.rows_left_out:,} of {sheet_name(sheet.name)}" for sheet in cut[:_LISTED])
         found.append(f"The workbook is over the cell limit, so the last rows of some sheets were never read: {sheets}.")
+    errors = [_errors(each) for each in index.sheets.values()]
+    if count := sum(count for count, _ in errors):
+        examples = islice((example for _, examples in errors for example in examples), _LISTED)
+        found.append(f"Cells with errors: {count:,}, such as {', '.join(examples)}.")
+    if workbook.iterative:
+        found.append("Iterative calculation is on, so formulas may be circular.")
     return found
 
 
-def write_outline(index: WorkbookIndex, name: str, budget: int, whole: bool = False) -> str:
+def write_outline(index: WorkbookIndex, name: str, budget: int, whole: bool = False) -> Counted:
     """In as much detail as fits. Beside a `whole` workbook it only adds what the cells do not say."""
-    workbook, sheets = index.workbook, list(index.sheets.values())
+    sheets = list(index.sheets.values())
     in_tables = sum(profile.area.size for each in sheets for profile in each.profiles)
-    kind = kind_of_model((each.clues for each in sheets), mostly_tables=2 * in_tables > workbook.cell_count)
-    called = f" {quoted(name, 80)}" if name else ""
-    head = f"# Workbook{called}\nKind of model, going by its labels: {kind}. Sheets: {len(sheets)}.\n"
-    warnings = "".join(f"Warning: {text}\n" for text in warnings_of(index))
-    head += (
-        warnings
-        if count_tokens(head + warnings) <= max(budget, 200)
-        else "Warning: errors or stale values; run audit.\n"
-    )
-    room = budget - count_tokens(head)
+    kind = kind_of_model((each.clues for each in sheets), mostly_tables=2 * in_tables > index.workbook.cell_count)
+    called = f" {quoted(name, 60)}" if name else ""
+    lines = [counted(f"# Workbook{called}\nKind of model, going by its labels: {kind}. Sheets: {len(sheets)}.\n")]
+    for warning in warnings_of(index):
+        line = counted(f"Warning: {warning}\n")
+        lines.append(line if line[1] <= max(budget // 3, 40) else counted(f"Warning: {warning.partition(':')[0]}.\n"))
+    room = budget - sum(tokens for _, tokens in lines)
     if whole:
-        empty = [_sheet(each, 1) for each in sheets if not each.extent]
-        return head + _list("Without cells: ", empty, room // 3) + _definitions(index, 2 * room // 3)
-    for detail in (3, 2, 1) if 8 * len(sheets) < room else ():
-        text = "".join(f"- {_sheet(each, detail)}\n" for each in sheets)
-        if len(text) < 5 * room and (tokens := count_tokens(text)) <= room:
-            return head + text + _definitions(index, room - tokens)
-    return head + _list("Sheets: ", [_sheet(each, 0) for each in sheets], room)
+        listed = [_list("Without cells: ", [_name(each) for each in sheets if not each.extent], max(room // 2, 20))]
+    else:
+        details = zip(*map(_descriptions, sheets), strict=True) if 8 * len(sheets) < room else ()
+        fitting = (list(each) for each in details if sum(tokens for _, tokens in each) <= room * 0.9)
+        listed = next(fitting, None) or [_list("Sheets: ", [_name(each) for each in sheets], max(room, 20))]
+    lines += [*listed, *_definitions(index, room - sum(tokens for _, tokens in listed))]
+    return "".join(text for text, _ in lines), sum(tokens for _, tokens in lines)
 
 
 def show_key_cells(canvas: Canvas) -> None:
-    """Outputs, checks and inputs in turn, with the profiles of large tables."""
+    """Outputs, checks and inputs in turn. The profiles of the largest tables come after the first of each."""
     index, (outputs, inputs, checks) = canvas.index, canvas.index.key_cells
-    tables = [(sheet, profile) for sheet, each in index.sheets.items() for profile in each.profiles]
-    tables.sort(key=lambda entry: -entry[1].area.size)
-    for place, (output, check, given) in enumerate(zip_longest(outputs + [None] * len(tables), checks[:4], inputs)):
-        if place % 4 == 0 and tables or (tables and not output):
-            sheet, profile = tables.pop(0)
-            canvas.note(sheet, describe_table(index.sheets[sheet], profile))
+    tables = sorted(
+        ((each, profile) for each in index.sheets.values() for profile in each.profiles),
+        key=lambda entry: -entry[1].area.size,
+    )
+    spaced = [entry for table in tables for entry in (table, None, None, None)]
+    for output, check, given, table in zip_longest(outputs, checks[:4], inputs, spaced):
         for block, role in ((output, "output"), (check, "check"), (given, "input")):
-            if block and not _show_line(canvas, block, Why("key", f"a key {role}")) and canvas.room < 60:
-                return
+            if block and (line := index.sheets[block.sheet].line(*block.area[:2])):
+                whole = len(line.values) <= _ROW_SHOWN_WHOLE and canvas.budget > _ROOMY
+                columns = line.values if whole else line.values[:1] + line.values[1:][-1:]
+                canvas.show(block.sheet, line, columns, Why("key", f"a key {role}"))
+        if table:
+            canvas.note(table[0].sheet.id, describe_table(*table))
+        if canvas.room < 30:
+            return
 
 
-def _show_line(canvas: Canvas, block: Block, why: Why) -> bool:
-    line = canvas.index.sheets[block.sheet].line(block.area.top, block.area.left)
-    if not line:
-        return True
-    values = (
-        line.values
-        if len(line.values) <= _ROW_SHOWN_WHOLE and canvas.budget > 1_000
-        else line.values[:1] + line.values[1:][-1:]
+@once_a_sheet
+def _errors(index: SheetIndex) -> tuple[int, list[str]]:
+    """How many, and the first few."""
+    pages = [page for page in index.pages.values() if page.errors]
+    examples = (
+        f"{address(index.sheet.name, Area.of_cell(row, column))} {one_line(cell.value.error)}"
+        for page in pages
+        for row, column, cell in index.sheet.cells(page.extent)
+        if isinstance(cell.value, CellError)
     )
-    return canvas.show(block.sheet, line, values, why)
+    return sum(page.errors for page in pages), list(islice(examples, _LISTED))
 
 
-def _errors(index: WorkbookIndex) -> Iterator[str]:
-    for each in index.sheets.values():
-        for page in (page for page in each.pages.values() if page.errors):
-            for row, column, cell in each.sheet.cells(page.extent):
-                if isinstance(cell.value, CellError):
-                    yield f"{address(each.sheet.name, Area.of_cell(row, column))} {one_line(cell.value.error)}"
-
-
-def _sheet(index: SheetIndex, detail: int) -> str:
-    sheet, layout = index.sheet, index.layout
+def _name(index: SheetIndex) -> str:
+    sheet = index.sheet
     state = (
-        "excluded: its cells never leave Excel" if sheet.excluded else "" if sheet.visibility == "visible" else "hidden"
+        " (excluded: its cells never leave Excel)" if sheet.excluded else " (hidden)" * (sheet.visibility != "visible")
     )
-    parts = [sheet_name(sheet.name) + (f" ({state})" if state else "")]
-    if detail >= 1 and not sheet.excluded:
-        parts[0] += f" {index.extent or 'is empty'}"
-    if detail >= 2:
-        parts += [quoted(title, 60) for title in layout.titles[:1] if title != sheet.name]
-        if timeline := next((header for header in layout.headers if header.is_timeline and header.periods), None):
-            parts.append(" to ".join(quoted(timeline.names[pick(timeline.periods)], 30) for pick in (min, max)))
-        parts += (f"table of {profile.area.height:,} rows" for profile in index.profiles[:1])
-    if detail >= 3 and (sections := layout.main_headings[:_SECTIONS]):
-        parts.append("sections " + ", ".join(f"{each.row} {quoted(each.text.strip(), 40)}" for each in sections))
-    return "; ".join(parts)
+    return sheet_name(sheet.name) + state
 
 
-def _definitions(index: WorkbookIndex, room: int) -> str:
-    workbook = index.workbook
+@once_a_sheet
+def _descriptions(index: SheetIndex) -> list[Counted]:
+    """A sheet's line of the outline at three lengths, the fullest first."""
+    layout = index.layout
+    brief = _name(index) if index.sheet.excluded else f"{_name(index)} {index.extent or 'is empty'}"
+    about = [quoted(title, 60) for title in layout.titles[:1] if title != index.sheet.name]
+    if timeline := next((header for header in layout.headers if header.is_timeline and header.periods), None):
+        about.append(
+            " to ".join(quoted(timeline.names[end], 30) for end in (min(timeline.periods), max(timeline.periods)))
+        )
+    about += (f"table of {profile.area.height:,} rows" for profile in index.profiles[:1])
+    headings = ", ".join(f"{each.row} {quoted(each.text.strip(), 40)}" for each in layout.main_headings)
+    sections = [f"sections at rows {headings}"] * bool(headings)
+    return [counted(f"- {'; '.join(parts)}\n") for parts in ([brief, *about, *sections], [brief, *about], [brief])]
+
+
+def _definitions(index: WorkbookIndex, room: int) -> Iterator[Counted]:
+    workbook, most = index.workbook, max(room, 0) // 8
     tables = [
         f"{one_line(each.name)} {address(workbook.sheets_by_id[each.sheet].name, each.area)}"
-        for each in workbook.tables[:100]
+        for each in workbook.tables[:most]
     ]
-    usable = (
-        name for name in workbook.names[:1_000] if not name.name.startswith("_") and "#REF!" not in name.refers_to
-    )
-    names = [
-        f"{one_line(name.name)} {formula_text(name.refers_to, 120)}" for name in islice(usable, max(room, 0) // 8 + 1)
-    ]
-    text = _list("Tables: ", tables, room // 2, len(workbook.tables))
-    return text + _list("Names: ", names, room - count_tokens(text), len(workbook.names))
+    yield (listed := _list("Tables: ", tables, room // 2, len(workbook.tables)))
+    meanings = ((name.name, name.refers_to) for name in workbook.names[: 2 * most] if not name.name.startswith("_"))
+    names = [f"{one_line(name)} {formula_text(meaning, 120)}" for name, meaning in meanings if "#REF!" not in meaning]
+    yield _list("Names: ", names, room - listed[1], len(workbook.names))
 
 
-def _list(title: str, items: list[str], room: int, total: int = 0) -> str:
+def _list(title: str, items: list[str], room: int, total: int = 0) -> Counted:
     """As many as fit, and a count of the rest."""
     shown = min(len(items), room // 2)
     while shown > 0:
         rest = max(total, len(items)) - shown
-        text = f"{title}{', '.join(items[:shown])}{f', and {rest:,} more' if rest else ''}\n"
-        if (tokens := count_tokens(text)) <= room:
-            return text
-        shown = min(shown - 1, shown * room // tokens)
-    return ""
+        line = counted(f"{title}{', '.join(items[:shown])}{f', and {rest:,} more' if rest else ''}\n")
+        if line[1] <= room:
+            return line
+        shown = min(shown - 1, shown * room // line[1])
+    return "", 0

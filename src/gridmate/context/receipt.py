@@ -1,5 +1,6 @@
 """What a context held and left out, why, and at how many tokens."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from gridmate.workbook.changes import Model
@@ -22,7 +23,8 @@ Part = Literal[
 ]
 
 
-class Piece(Model):
+@dataclass(slots=True)
+class Piece:
     """Cells of one row that the model was shown. In a workbook that was sent whole, one sheet."""
 
     range: str
@@ -34,7 +36,8 @@ class Piece(Model):
     tokens: int
 
 
-class LeftOut(Model):
+@dataclass(slots=True)
+class LeftOut:
     sheet: str
     cells: int
     """How many of the sheet's cells were not shown."""

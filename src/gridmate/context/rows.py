@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gridmate.context.escape import quoted
-from gridmate.context.index import SheetIndex
+from gridmate.context.index import SheetIndex, once_a_sheet
 from gridmate.context.notation import Counted, counted, sheet_name
 from gridmate.context.receipt import Reason
-from gridmate.text.tokens import count_tokens
 from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
@@ -36,13 +35,13 @@ class ShownRow:
 
 def write_opening(index: SheetIndex, rows: dict[int, ShownRow], rows_left_out: int) -> Counted:
     """The sheet's name, with its title and units unless the rows have them."""
-    sheet, text = index.sheet, f"## {sheet_name(index.sheet.name)}"
-    if rows_left_out:
-        top = {sheet.cell(number, column).value for number in sorted(rows)[:3] for column in rows[number].cells}
-        about = dict.fromkeys(each for each in (*index.layout.titles[:1], index.layout.units) if each)
-        text += "".join(f" {quoted(each, 80)}" for each in about if each not in top and each != sheet.name)
-        text += f" ({rows_left_out:,} rows not shown)"
-    return counted(text + (" (hidden)\n" if sheet.visibility != "visible" else "\n"))
+    name, about = _name_and_titles(index)
+    if not rows_left_out:
+        return counted(f"{name}\n")
+    top = "".join([text for number in sorted(rows)[:3] for text, _ in rows[number].cells.values()]) if about else ""
+    return counted(
+        f"{name}{''.join([f' {each}' for each in about if each not in top])} ({rows_left_out:,} rows not shown)\n"
+    )
 
 
 def write_rows(index: SheetIndex, rows: dict[int, ShownRow]) -> Iterator[Counted]:
@@ -58,10 +57,17 @@ def write_rows(index: SheetIndex, rows: dict[int, ShownRow]) -> Iterator[Counted
         if shown.formulas:
             parts += (shown.formulas[run] for run in sorted(shown.formulas, key=lambda run: run.area.left))
         last = parts.pop()
-        parts.append((" …\n", 1) if last is _GAP else (last[0] + "\n", count_tokens(last[0] + "\n")))
+        parts.append((" …\n", 1) if last is _GAP else counted(last[0] + "\n"))
         texts, tokens = zip(*parts, strict=True)
         shown.tokens = sum(tokens) + (len(str(number)) + 2) // 3
         yield f"{number}{''.join(texts)}", shown.tokens
+
+
+@once_a_sheet
+def _name_and_titles(index: SheetIndex) -> tuple[str, list[str]]:
+    sheet, titles = index.sheet, dict.fromkeys((*index.layout.titles[:1], index.layout.units))
+    name = f"## {sheet_name(sheet.name)}{' (hidden)' * (sheet.visibility != 'visible')}"
+    return name, [quoted(each, 120) for each in titles if each and each != sheet.name]
 
 
 def _with_gaps(shown: ShownRow, columns: tuple[int, ...], starts: dict[int, Header]) -> list[Counted]:

@@ -59,7 +59,7 @@ def _change_of(index: WorkbookIndex, spell: Sequence[Event], later: Sequence[Eve
         for event in later
     ]
     afterwards = {(each.sheet, *each.edit[:2]): each.edit.old for each in net_change(later, index.workbook).cells}
-    change = net_change([*spell, *moves], index.workbook)
+    change = net_change([*spell, *moves], index.workbook, undone=True)
     cells = []
     for sheet, edit, author in change.cells:
         new = afterwards.get((sheet, edit.row, edit.column), edit.new)

@@ -28,6 +28,7 @@ def choose_cells(canvas: Canvas, inquiry: Inquiry, changed: Sequence[Block]) -> 
     wishes.for_changes(changed)
     wishes.for_background()
     wishes.chooser.run()
+    wishes.chooser.complete_rows()
 
 
 def choose_matches(canvas: Canvas, inquiry: Inquiry) -> None:

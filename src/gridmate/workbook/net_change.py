@@ -46,8 +46,13 @@ class NetChange:
     """False if some of the edits have been pruned from the journal."""
 
 
-def net_change(events: Iterable[Event], workbook: Workbook, *, complete: bool = True) -> NetChange:
-    """`workbook` is the version that the last of the events led to."""
+def net_change(
+    events: Iterable[Event], workbook: Workbook, *, complete: bool = True, undone: bool = False
+) -> NetChange:
+    """`workbook` is the version that the last of the events led to.
+
+    With `undone`, it also gives the cells that were edited but are now as they were.
+    """
     fold = _Fold()
     for event in events:
         for effect in event.effects:
@@ -61,7 +66,7 @@ def net_change(events: Iterable[Event], workbook: Workbook, *, complete: bool = 
     for sheet in (sheet for sheet in workbook.sheets if not sheet.excluded):
         for (row, column), (first, author) in sorted(fold.cells.get(sheet.id, {}).items()):
             now = sheet.cell(row, column)
-            if not first.old.same_as(now):
+            if undone or not first.old.same_as(now):
                 cells.append(CellChange(sheet.id, CellEdit(row, column, first.old, now, first.in_array), author))
     return NetChange(cells, fold.structure, complete)
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layout.layout import Layout
 from gridmate.workbook.layout.lines import Line
 from gridmate.workbook.sheet import Sheet
@@ -28,6 +29,7 @@ _OUTPUTS = {
     r"|^(revenues?|sales|cash)$",
 }
 _OUTPUT_PATTERNS = {weight: re.compile(pattern) for weight, pattern in _OUTPUTS.items()}
+_PLAIN_LINK = re.compile(r"=[+-]?(?:[^\W\d][\w.]*)?")
 _CHECK = re.compile(r"\b(checks?|balances\?|balanced|imbalance|reconcil\w+|tie.?out|proof)(?!\w)")
 _INPUT_PLACE = re.compile(r"input|assum|driver|param|scenario|control")
 _OUTPUT_PLACE = re.compile(r"output|result|summary|dashboard|return|valuation")
@@ -87,6 +89,11 @@ def output_weight(label: str) -> int:
     lower = label.lower()
     weight = next((weight for weight, pattern in _OUTPUT_PATTERNS.items() if pattern.search(lower)), 0)
     return max(0, weight - (len(lower.split()) > 4) - 2 * ("%" in lower or "/" in lower or "growth" in lower))
+
+
+def is_plain_link(formula: Formula | None) -> bool:
+    """It only repeats another cell, perhaps with its sign turned."""
+    return formula is not None and len(formula.literals) <= 2 and bool(_PLAIN_LINK.fullmatch("".join(formula.literals)))
 
 
 def find_key_cells(graph: Graph, clues: Mapping[int, Clues]) -> KeyCells:
