@@ -24,7 +24,7 @@ async def test_acknowledged_cells_come_back_exactly(storage, hub, pane):
     assert (found["formulas"][1][0], found["formats"][1][0]) == ("=D1*2", "0.0")
 
 
-async def test_repeated_edit_gets_its_first_answer_and_changes_nothing(storage, hub, pane):
+async def test_repeated_edit_is_acknowledged_as_it_first_was_and_changes_nothing(storage, hub, pane):
     insert = {"op": "insert", "sheet": "S", "range": "1:1"}
     first, refusal = await pane.edit(cells("S!A1", 1), insert), await pane.refused(cells("Nowhere!A1", 1))
     await pane.edit(sheet("Nowhere"))
