@@ -155,6 +155,8 @@ async def test_with_no_model_the_reply_quotes_documents_imports_and_blocks(hubs)
     await upload(hub, "documents", "memo.md", b"```\nThe lease runs to 2040.")
     await upload(hub, "imports", "c.json", as_json(claude_chat("a", LEASE)))
     await wire.ask("/remember fact: The lease is with Maas BV.")
+    await wire.ask("Show the lease again.")
     text = (await wire.ask("What about the lease?"))["text"]
+    assert "lease again" not in text
     assert all(part in text for part in ("2040", "March 2031", "Maas BV", "````text")), text
     assert await hub.api("GET", f"{BOOK}/jobs") == {"jobs": []}

@@ -74,7 +74,7 @@ def _chat(head: Head, kind: str, chat: StoredSession | Source, said: list[Json])
 
 
 async def _lines(db: Database, source: Source) -> list[Json]:
-    passages = await db.read(sources.passages_from, source, 0, source.passages)
+    passages = await db.read(sources.passages_in, source.keys)
     return [
         {"role": first.role, "created_at": first.said_at, "text": text} | ({"page": first.place} if first.place else {})
         for first, text in as_lines(passages)

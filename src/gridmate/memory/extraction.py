@@ -68,7 +68,7 @@ class _Said(NamedTuple):
 
 async def extract(db: Database, source: Source, ask: Ask) -> Outcome:
     async with db.reading() as connection:
-        new = await sources.passages_from(connection, source, source.extracted, STEP_PASSAGES)
+        new = await sources.passages_in(connection, source.keys[source.extracted :][:STEP_PASSAGES])
         in_force = await blocks.in_force(connection, source.user_key, source.workbook_key)
     if not new:
         return Outcome()

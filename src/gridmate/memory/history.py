@@ -57,7 +57,7 @@ async def gather_history(connection: AsyncConnection, occasion: Occasion, budget
     corpus, wanted = await postings.corpus(connection, session.workbook_key), occasion.terms()
     excerpts.pass_over([occasion.question.text])
     sent = await _sent_whole(connection, own, window) if own else range(0)
-    if own and recalls and sent.start > own.passage_key(0):
+    if own and recalls and sent.start > own.keys.start:
         excerpts.add_summary(own, int(budget * _SUMMARY_SHARE))
         await _add_instructions(connection, excerpts, own, sent.start, int(budget * _INSTRUCTIONS_SHARE))
     share = int(excerpts.left * (_MENTIONS_SHARE if recalls else 1) / max(len(others), 1))
@@ -91,17 +91,14 @@ async def _window(
 async def _sent_whole(connection: AsyncConnection, own: Source, window: Window) -> range:
     """The keys of the session's last passages, which the window holds in full."""
     if not window.said:
-        first = own.passages
-    elif (seq := max((one.seq + 1 for one in window.said if one.trimmed), default=window.said[0].seq)) > 1:
-        first = await sources.passages_before(connection, own, seq)
-    else:
-        first = 0
-    return range(own.passage_key(first), own.passage_key(own.passages))
+        return range(own.keys.stop, own.keys.stop)
+    seq = max((one.seq + 1 for one in window.said if one.trimmed), default=window.said[0].seq)
+    return await sources.keys_from(connection, own, seq) if seq > 1 else own.keys
 
 
 async def _add_instructions(connection: AsyncConnection, excerpts: Excerpts, own: Source, stop: int, room: int) -> None:
     """What the user laid down earlier holds for questions that share no word with it, and with no small model."""
-    within = range(own.passage_key(0), stop)
+    within = range(own.keys.start, stop)
     listed = await postings.newest(connection, own.workbook_key, [INSTRUCTION], _MOST_INSTRUCTIONS, within)
     if keys := sorted((key for key, *_ in listed.get(INSTRUCTION, ())), reverse=True):
         await excerpts.add(connection, await sources.passages_by_keys(connection, keys), room)
@@ -114,7 +111,6 @@ async def _add_mentioned(
     if source := await sources.of_session(connection, other.key):
         before = excerpts.left
         excerpts.add_summary(source, room // 2)
-        within = range(source.passage_key(0), source.passage_key(source.passages))
-        best = await search(connection, corpus, wanted, excerpts.most_passages, within=within)
-        last = await sources.passages_from(connection, source, max(source.passages - _LAST_PASSAGES, 0), _LAST_PASSAGES)
+        best = await search(connection, corpus, wanted, excerpts.most_passages, within=source.keys)
+        last = await sources.passages_in(connection, source.keys[-_LAST_PASSAGES:])
         await excerpts.add(connection, best + last[::-1], room - (before - excerpts.left))

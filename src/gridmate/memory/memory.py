@@ -39,6 +39,7 @@ __all__ = ["Memory", "Occasion", "Recollected"]
 _STEPS: dict[jobs.Kind, Step] = {"title": name_session, "summary": summarize, "extraction": extract}
 _STRIKE_SECONDS = 5
 _LOOK_UP_TOKENS = 400
+_STILL_IN_SIGHT = 5
 
 _standing_tokens = lru_cache(maxsize=200)(count_tokens)
 
@@ -132,7 +133,9 @@ class Memory:
 
 async def _look_up(connection: AsyncConnection, occasion: Occasion) -> Recollected:
     session = occasion.session
-    text = joined(await look_up(connection, session, occasion.question.text, _LOOK_UP_TOKENS))
+    text = joined(
+        await look_up(connection, session, occasion.question.text, _LOOK_UP_TOKENS, skip_last=_STILL_IN_SIGHT)
+    )
     fence = "```" + max(re.findall("`+", text), key=len, default="")
     return Recollected(postscript=text and f"\n\n**From memory**\n\n{fence}text\n{text}{fence}")
 

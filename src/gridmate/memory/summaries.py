@@ -42,7 +42,7 @@ class Summary(BaseModel):
 
 
 async def name_session(db: Database, source: Source, ask: Ask) -> Outcome:
-    opening = await db.read(sources.passages_from, source, 0, _TITLE_PASSAGES)
+    opening = await db.read(sources.passages_in, source.keys[:_TITLE_PASSAGES])
     naming = await ask(_NAME_IT, _prompt(source, opening), Naming)
     title = flattened(naming.title, 80).strip('"“” .') or source.title
     tags = list(dict.fromkeys(filter(None, (flattened(tag, 30).lower() for tag in naming.tags))))[:_MOST_TAGS]
@@ -56,7 +56,7 @@ async def name_session(db: Database, source: Source, ask: Ask) -> Outcome:
 
 
 async def summarize(db: Database, source: Source, ask: Ask) -> Outcome:
-    new = await db.read(sources.passages_from, source, source.summarized, _SUMMARY_PASSAGES)
+    new = await db.read(sources.passages_in, source.keys[source.summarized :][:_SUMMARY_PASSAGES])
     if not new:
         return Outcome()
     reply = await ask(_SUMMARIZE, _prompt(source, new), Summary)

@@ -35,8 +35,10 @@ class Source(NamedTuple):
     summary: str
     details: dict[str, Any]
 
-    def passage_key(self, place: int) -> int:
-        return (self.key << SOURCE_SHIFT) + place
+    @property
+    def keys(self) -> range:
+        """Of its passages."""
+        return range(self.key << SOURCE_SHIFT, (self.key << SOURCE_SHIFT) + self.passages)
 
 
 class Passage(NamedTuple):
@@ -65,6 +67,10 @@ _PASSAGES = select(*(passages.c[name] for name in Passage._fields))
 _SOURCES_BY_KEY = _SOURCES.where(sources.c.key.in_(bindparam("keys", expanding=True)))
 _SOURCE_OF_SESSION = _SOURCES.where(sources.c.session_key == bindparam("key"))
 _PASSAGES_BY_KEY = _PASSAGES.where(passages.c.key.in_(bindparam("keys", expanding=True)))
+_BETWEEN = passages.c.key >= bindparam("start"), passages.c.key < bindparam("stop")
+_PASSAGES_IN = _PASSAGES.where(*_BETWEEN).order_by(passages.c.key)
+_LAST_BEFORE = select(passages.c.key).where(*_BETWEEN, passages.c.place < bindparam("seq"))
+_LAST_BEFORE = _LAST_BEFORE.order_by(passages.c.key.desc()).limit(1)
 
 
 async def by_keys(connection: AsyncConnection, keys: Collection[int]) -> dict[int, Source]:
@@ -145,17 +151,15 @@ async def passages_by_keys(connection: AsyncConnection, keys: Sequence[int]) -> 
     return [found[key] for key in keys if key in found]
 
 
-async def passages_from(connection: AsyncConnection, source: Source, first: int, count: int) -> list[Passage]:
-    within = passages.c.key.between(source.passage_key(first), source.passage_key(first + count - 1))
-    return [Passage(*row) for row in await connection.execute(_PASSAGES.where(within).order_by(passages.c.key))]
+async def passages_in(connection: AsyncConnection, keys: range) -> list[Passage]:
+    return [Passage(*row) for row in await connection.execute(_PASSAGES_IN, {"start": keys.start, "stop": keys.stop})]
 
 
-async def passages_before(connection: AsyncConnection, source: Source, seq: int) -> int:
-    """How many of a session's passages come before this message."""
-    within = passages.c.key.between(source.passage_key(0), source.passage_key(source.passages))
-    query = select(passages.c.key).where(within, passages.c.place < seq).order_by(passages.c.key.desc()).limit(1)
-    last = await connection.scalar(query)
-    return last + 1 - source.passage_key(0) if last else 0
+async def keys_from(connection: AsyncConnection, source: Source, seq: int) -> range:
+    """Of a session's passages from this message on."""
+    keys = source.keys
+    last = await connection.scalar(_LAST_BEFORE, {"start": keys.start, "stop": keys.stop, "seq": seq})
+    return range(last + 1, keys.stop) if last else keys
 
 
 async def message_ids(connection: AsyncConnection, key: int) -> set[str]:
