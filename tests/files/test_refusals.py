@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gridmate.errors import Refusal
 from gridmate.files.appearance import read_appearance
-from gridmate.files.read import read_workbook
+from gridmate.files.read import read_stream, read_workbook
 from gridmate.files.sample import SAMPLE
 from tests.support.files import SHEET, Read, from_xml, parts_of, refusal, written, zipped
 
@@ -85,6 +85,12 @@ def test_a_few_formulas_without_results_are_read_with_a_warning():
 def test_the_cell_limit_is_exact(content):
     assert Read(content, max_cells=4).sheet.cell_count == 4
     assert "more than 3 cells" in refusal(content, max_cells=3)
+
+
+def test_a_workbook_far_over_the_cell_limit_is_refused_before_it_is_read():
+    changes = read_stream(io.BytesIO(from_xml("<row><c><v>1</v></c></row>" * 200)), "big.xlsx", max_cells=100)
+    with pytest.raises(Refusal, match="more than 100 cells"):
+        next(changes)
 
 
 def test_one_long_text_in_many_cells_cannot_fill_the_memory():

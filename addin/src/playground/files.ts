@@ -7,7 +7,6 @@ import type { OpenedFile } from "../protocol";
 import { shelf } from "./shelf";
 import { type Snapshot, snapshotOf } from "./snapshot";
 
-/** No file that a user opens can have this name, since theirs end in an extension. */
 export const SAMPLE = "Larkspur Coffee (sample)";
 
 const LAST = "playground.file";
@@ -22,9 +21,7 @@ export async function reopen(name = String(storage.read(LAST))): Promise<Snapsho
 
 /** The hub reads the file and keeps nothing of it. */
 export async function upload(file: File): Promise<Snapshot> {
-  const form = new FormData();
-  form.set("file", file);
-  return noted(snapshotOf(await hub.send<OpenedFile>("POST", "/api/files", form)));
+  return noted(snapshotOf(await hub.upload<OpenedFile>("/api/files", [file], () => undefined)));
 }
 
 function noted(snapshot: Snapshot): Snapshot {

@@ -3,7 +3,7 @@ import { type DragEvent, useEffect, useEffectEvent, useRef, useState } from "rea
 import { mountPane, type MountedPane } from "../pane/mount";
 import { useAction } from "../pane/parts/action";
 import { Notice, Problem } from "../pane/parts/layout";
-import { colorScheme, useHostTheme } from "../pane/theme";
+import { useHostTheme } from "../pane/theme";
 import { FileBar } from "./file-bar";
 import { reopen, SAMPLE, upload } from "./files";
 import css from "./playground.module.css";
@@ -31,7 +31,6 @@ export function Playground() {
   const [shown, setShown] = useState<Shown>();
   const [saved, setSaved] = useState(true);
   const { run, busy, error } = useAction();
-  const dark = colorScheme(theme) === "dark";
 
   /** A file that cannot be read leaves the one before it open. */
   function show(load: () => Promise<Snapshot>): void {
@@ -40,6 +39,7 @@ export function Playground() {
       const snapshot = await load();
       shown?.pane.unmount();
       shown?.spreadsheet.close();
+      setShown(undefined);
       const spreadsheet = new Spreadsheet(gridElement.current!, snapshot, setSaved);
       await spreadsheet.drawn();
       window.playground = spreadsheet;
@@ -64,7 +64,6 @@ export function Playground() {
 
   const start = useEffectEvent(() => show(() => reopen()));
   useEffect(() => start(), []);
-  useEffect(() => shown?.spreadsheet.grid.api.toggleDarkMode(dark), [shown, dark]);
 
   const name = shown?.snapshot.data.name;
   return (

@@ -11,6 +11,7 @@ import {
 } from "@univerjs/presets";
 import type { CellStyle, Lines, SheetAppearance } from "../protocol";
 
+const RULER = document.createElement("canvas").getContext("2d")!;
 const INDENT_PIXELS = 9;
 const HORIZONTAL: Record<string, HorizontalAlign> = {
   left: HorizontalAlign.LEFT,
@@ -37,7 +38,7 @@ export function styleData(style: CellStyle): IStyleData {
   ]);
   return {
     n: style.number_format ? { pattern: style.number_format } : null,
-    ff: style.font && `${style.font}, sans-serif`,
+    ff: style.font && withFallback(style.font),
     fs: style.points ?? undefined,
     bl: Number(style.bold),
     it: Number(style.italic),
@@ -50,6 +51,12 @@ export function styleData(style: CellStyle): IStyleData {
     ...(style.indent && { pd: { [style.horizontal === "right" ? "r" : "l"]: 2 + INDENT_PIXELS * style.indent } }),
     bd: borders.length ? (Object.fromEntries(borders) as IBorderData) : null,
   };
+}
+
+/** A canvas draws a font that is not installed as Times. */
+function withFallback(font: string): string {
+  const widthIn = (fonts: string) => Object.assign(RULER, { font: `12px ${fonts}` }).measureText("Wim 10").width;
+  return widthIn(`"${font}", monospace`) === widthIn("monospace") ? `${font}, Arial` : font;
 }
 
 /** Dresses a sheet that already has its cells and its size. A style's id is its number in the file. */

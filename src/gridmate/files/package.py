@@ -62,6 +62,11 @@ class Package:
     def size(self, part: str) -> int:
         return self._parts[part.lower()].file_size if part in self else 0
 
+    def count(self, part: str, text: bytes) -> int:
+        """Nearly how often the bytes occur: those across two chunks are missed."""
+        with reading(f"its part {part[:80]!r}"):
+            return sum(chunk.count(text) for chunk in self._chunks(part))
+
     def links(self, part: str) -> dict[str, Link]:
         """A part's relationships by id. Those of the whole package belong to the part named ""."""
         folder, name = posixpath.split(part)

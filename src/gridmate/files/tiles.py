@@ -24,7 +24,7 @@ class Tiler:
     """Serves one file, and holds all its sheets together to the limits."""
 
     def __init__(self, max_cells: int) -> None:
-        self._max_cells = max_cells
+        self.max_cells = max_cells
         self._max_chars = MAX_MEAN_CHARS * max(max_cells, 100_000)
         self._cells = 0
         self._chars = 0
@@ -45,8 +45,8 @@ class Tiler:
             yield from _split(sheet, batch, batch_chars)
 
     def check_cells(self, count: int) -> None:
-        if count > self._max_cells:
-            raise Refusal("too_large", f"The file has more than {self._max_cells:,} cells, which is the limit.")
+        if count > self.max_cells:
+            raise Refusal("too_large", f"The file has more than {self.max_cells:,} cells, which is the limit.")
 
     def _count(self, cells: int, chars: int) -> None:
         self._cells += cells

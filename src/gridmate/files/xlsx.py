@@ -15,6 +15,8 @@ from gridmate.workbook.changes import Change, SetArrays, SetMerges, SetNames, Se
 MAX_LIST_BYTES = 800_000
 """Of JSON, for the names, the tables, or one sheet's merges or arrays. Each travels as one change."""
 
+_LEAST_CELL_BYTES = len("<c><v>1</v></c>")
+
 Entry = TypeVar("Entry")
 
 
@@ -25,6 +27,7 @@ def read_xlsx(
         book = Book(Package(file))
         formats = book.number_formats()
         outline = _outline(book, warn)
+    _refuse_far_too_many(Package(file), [sheet.part for sheet in book.sheets], tiler)
     yield from outline
     strings_part = book.part_of_kind("sharedStrings")
     on_read = _meter(
@@ -44,6 +47,14 @@ def read_xlsx(
                 merges = _fitting(reader.merges, f"merged ranges on sheet {sheet.name!r}", warn)
                 yield SetMerges(sheet=sheet.name, ranges=merges)
     _check_results(results, book, warn)
+
+
+def _refuse_far_too_many(package: Package, sheet_parts: list[str], tiler: Tiler) -> None:
+    """Counting values is far quicker than reading them. Some may be empty, hence the margin."""
+    values = 0
+    for part in sheet_parts if sum(map(package.size, sheet_parts)) > _LEAST_CELL_BYTES * tiler.max_cells else ():
+        values += package.count(part, b"</v>")
+        tiler.check_cells(values * 4 // 5)
 
 
 def _outline(book: Book, warn: Callable[[str], None]) -> list[Change]:

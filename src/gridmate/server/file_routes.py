@@ -20,7 +20,7 @@ async def open_file(call: Call) -> Response:
     async with call.request.form(max_files=1) as form:
         upload = form.get("file")
         if not isinstance(upload, UploadFile):
-            raise Refusal("invalid", "Send the workbook as the multipart field `file`.")
+            raise Refusal("invalid", "Send the workbook as multipart/form-data, in a field named file.")
         content, name = await upload.read(), (upload.filename or "Workbook")[:255]
     opened = await with_worker("files", lambda worker: worker.call(opened_file, content, name), READING_SECONDS)
     return Response(opened, media_type="application/json")

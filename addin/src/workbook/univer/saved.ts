@@ -45,8 +45,7 @@ export function keepFormats({ book, injector }: Grid): void {
     const { subUnitId, cellValue } = params as ISetRangeValuesMutationParams;
     const sheet = book.getSheetBySheetId(subUnitId)?.getSheet();
     new ObjectMatrix(cellValue).forValue((row, column, result) => {
-      const cell = sheet?.getCellRaw(row, column);
-      if (result && (cell?.v != null || cell?.custom)) delete result.s;
+      if (result && sheet?.getCellRaw(row, column)?.v != null) delete result.s;
     });
   });
 }

@@ -8,6 +8,7 @@ import { ICommandService, ObjectMatrix } from "@univerjs/presets";
 import type { Grid } from "./grid";
 
 const MOVES_REFERENCES = /insert|remove|delete|move|worksheet-name/;
+const REPLAYS = /undo|redo/;
 const CORNER = String.raw`\$?[A-Z]{1,3}\$?\d+`;
 const LINES = String.raw`\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d+:\$?\d+`;
 /** Text in quotes is matched only to be passed over. */
@@ -19,26 +20,27 @@ const REFERENCE = new RegExp(
 export function keepSpelling({ book, injector }: Grid): void {
   injector.get(ICommandService).beforeCommandExecuted(({ id, params }) => {
     if (id !== "sheet.mutation.set-range-values") return;
-    const { subUnitId, cellValue, trigger } = params as ISetRangeValuesMutationParams & { trigger?: string };
-    if (!MOVES_REFERENCES.test(trigger ?? "")) return;
+    const { subUnitId, cellValue, trigger = "" } = params as ISetRangeValuesMutationParams & { trigger?: string };
     const sheet = book.getSheetBySheetId(subUnitId)?.getSheet();
+    if (!sheet || !(MOVES_REFERENCES.test(trigger) || REPLAYS.test(trigger))) return;
     new ObjectMatrix(cellValue).forValue((row, column, cell) => {
-      const before = sheet?.getCellRaw(row, column)?.f;
-      if (cell?.f && before) cell.f = respelled(cell.f, before);
+      const before = sheet.getCellRaw(row, column)?.f;
+      if (!cell?.f || !before) return;
+      if (!REPLAYS.test(trigger)) cell.f = respelled(cell.f, before, sheet.getName());
+      // Univer also empties the value, and a formula that it takes for circular would then be 0 from here on.
+      if (cell.v === null) for (const key of ["v", "t"] as const) delete cell[key];
     });
   });
 }
 
-/** `before` with the references of `after`, if they differ in nothing else but spaces. */
-function respelled(after: string, before: string): string {
-  const skeleton = (formula: string) =>
-    formula.replace(REFERENCE, (whole, _, address) => (address ? "§" : whole)).replace(/\s/g, "");
+/** What `after` means, written as `before` was where they differ only in references and spaces. */
+export function respelled(after: string, before: string, ownSheet: string): string {
+  const skeleton = (formula: string) => formula.replace(REFERENCE, "§").replace(/\s/g, "");
+  const sheetOf = (prefix = `${ownSheet}!`) => prefix.replaceAll("'", "").toLowerCase();
   if (skeleton(after) !== skeleton(before)) return after;
   const moved = after.matchAll(REFERENCE);
-  return before.replace(REFERENCE, (whole, prefix: string | undefined) => {
-    const [, newPrefix, address] = moved.next().value ?? [];
-    if (!address) return whole;
-    const renamed = newPrefix && newPrefix.replaceAll("'", "") !== prefix?.replaceAll("'", "");
-    return ((renamed ? newPrefix : prefix) ?? "") + address;
+  return before.replace(REFERENCE, (_, prefix: string | undefined) => {
+    const [whole = "", newPrefix, address] = moved.next().value ?? [];
+    return address && sheetOf(newPrefix) === sheetOf(prefix) ? (prefix ?? "") + address : whole;
   });
 }
