@@ -50,6 +50,25 @@ def test_quote_is_judged_at_its_own_precision_and_scale(value, right, wrong):
     assert [quoted for quoted in right + wrong if is_quote_of(quoted, value, None)] == right
 
 
+@pytest.mark.parametrize(
+    ("quoted", "value", "now"),
+    [
+        ("1,853.78", 1587.0731, "1,587.07"),
+        ("1853.78", 1587.0731, "1587.07"),
+        ("9%", 0.105, "10.5%"),
+        ("($1.2m)", 1_500_000, "$1.5m"),
+        ("USD 900", -1200.4, "-USD 1,200"),
+        ("1.853,8 €", 1587.07, "1.587,1 €"),
+        ("8.5x", 0, "0.0x"),
+        ("12", 1e-20, "1e-20"),
+        ("12", "n/a", "n/a"),
+    ],
+)
+def test_new_value_is_given_in_the_style_of_the_quote(quoted, value, now):
+    book = EditedBook({"S": [[value]]})
+    assert verdicts(book, cite(book, f"[[S!A1={quoted}]]")) == [("S!A1", "wrong", now)]
+
+
 def test_date_may_be_quoted_in_any_usual_spelling():
     right = ["2026-06-05", "5 Jun 2026", "June 5, 2026", "Jun-26", "6/5/2026", "2026", "46178"]
     wrong = ["2026-06-06", "Jul 2026", "2025"]
@@ -81,7 +100,7 @@ def test_citation_is_stale_only_while_its_digits_differ(book):
     book.edit(put("Inputs!B2", [[1854.2]]))
     assert verdicts(book, stored)[0] == ("Inputs!B2", "ok", None)
     book.edit(put("Inputs!B2", [[1587.07]]))
-    assert verdicts(book, stored) == [("Inputs!B2", "stale", "1587.07"), ("Inputs!B2", "wrong", None)]
+    assert verdicts(book, stored) == [("Inputs!B2", "stale", "1,587"), ("Inputs!B2", "wrong", None)]
     book.edit(put("Inputs!B2", [[1853.7804]]))
     assert verdicts(book, stored)[0] == ("Inputs!B2", "ok", None)
 
@@ -101,7 +120,7 @@ def test_figure_that_was_right_when_the_turn_read_it_is_not_called_wrong(book):
     text = "[[Inputs!B1=9.5%]] [[Inputs!B2=1,854]] [[Inputs!B2=10.5%]]"
     found = find_citations(text, first | {book.version: book.workbook}, book.events)
     assert verdicts(book, (found, book.version)) == [
-        ("Inputs!B2", "stale", "0.105"),
+        ("Inputs!B2", "stale", "10.5%"),
         ("Inputs!B3", "ok", None),
         ("Inputs!B2", "ok", None),
     ]

@@ -26,7 +26,7 @@ async def test_valuation_is_cited_goes_stale_is_explained_and_comes_back(pane, m
     await expect(first.get_by_role("button", name="1,853.78: matches DCF!B6")).to_be_visible()
 
     await pane.excel('excel.type("Inputs!B2", 0.105); excel.type("Inputs!B3", 0.025); excel.select("DCF!B6")')
-    await expect(first.get_by_role("button", name="1,853.78: DCF!B6 has changed to 1587.07")).to_be_visible()
+    await expect(first.get_by_role("button", name="1,853.78: DCF!B6 has changed to 1,587.07")).to_be_visible()
     await pane.ask("What moved?")
     context = context_of(model.requests[-1])
     assert "9% → 10.5%" in line_about("Inputs!B2", context)

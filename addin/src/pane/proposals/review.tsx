@@ -1,8 +1,9 @@
 import { Button, Checkbox, Field, Input } from "@fluentui/react-components";
 import { useState } from "react";
 import type { Proposal } from "../../protocol";
+import { count } from "../format";
 import { useAction } from "../parts/action";
-import { Form, Problem, Row } from "../parts/layout";
+import { Form, Notice, Problem, Row } from "../parts/layout";
 import { usePane } from "../services";
 import { Changes } from "./changes";
 import { EditDetails } from "./edit";
@@ -22,6 +23,7 @@ export function Review({ proposal: { id, edits, expected = [] } }: { proposal: P
   const hasFallen = (index: number) => fallen >= 0 && index > fallen;
   const accept = [...edits.keys()].filter((index) => !unticked.has(index) && !hasFallen(index));
   const whole = accept.length === edits.length;
+  const warned = accept.filter((index) => edits[index]?.warnings?.length).length;
 
   function toggle(index: number) {
     const next = new Set(unticked);
@@ -56,6 +58,10 @@ export function Review({ proposal: { id, edits, expected = [] } }: { proposal: P
         ))}
       </ul>
       {whole && expected.length > 0 && <Changes title="Expected to move" cells={expected} first={3} />}
+      {edits.length > 1 && warned > 0 && (
+        // In a long list, the warning itself may be out of sight.
+        <Notice tone="warning">{count(warned, "edit above carries", "edits above carry")} a warning.</Notice>
+      )}
       {reason === null ? (
         <Row>
           <Button

@@ -21,9 +21,9 @@ _FIGURE = re.compile(
     (?P<rough>[~≈]|c\.|about|approx\.?)?\ ?
     (?P<sign>[-+(]?\ ?{_CURRENCY}?\ ?[-+(]?)
     (?P<digits>[.,]?\d(?:[\d.,']|\ (?=\d{{3}}))*)
-    (?:[eE](?P<exponent>[-+]?\d{{1,3}}))?\)?\ ?
-    (?P<scale>(?i:{"|".join(sorted(_SCALES, key=len, reverse=True))})(?![^\W\d]))?
-    [^\d]{{0,24}}                                     # a unit, such as x, years or EUR
+    (?:[eE](?P<exponent>[-+]?\d{{1,3}}))?
+    (?P<units>\)?\ ?(?P<scale>(?i:{"|".join(sorted(_SCALES, key=len, reverse=True))})(?![^\W\d]))?
+    [^\d]{{0,24}})                                    # a unit, such as x, years or EUR
     """,
     re.VERBOSE,
 )
@@ -42,7 +42,9 @@ _DATES = (
     ),
 )
 _EMPTY_WORDS = {"", "empty", "blank", "(empty)", "(blank)"}
+_SWAPPED_MARKS = str.maketrans(",.", ".,")
 _MAX_FIGURE_CHARS = 80
+_MAX_DECIMALS = 12
 
 
 class Figure(NamedTuple):
@@ -50,13 +52,32 @@ class Figure(NamedTuple):
 
     number: Decimal
     scale: int
+    shape: str
+    """How it was written, with `{sign}` and `{digits}` in place of those."""
+    separators: bool
+    decimal_comma: bool
 
-    def rounds_from(self, value: float, unit: int = 0) -> bool:
-        """`value` counts in ten to the `unit`."""
-        # Excel holds 15 digits, so 2.675 is a tie to it, however the double falls.
-        exact = Decimal(f"{value:.15g}").scaleb(unit - self.scale)
+    def rounds_from(self, value: float, unit: int) -> bool:
         last_digit = max(int(self.number.as_tuple().exponent), self.number.adjusted() - 14)
-        return abs(exact - self.number) * 2 <= Decimal(1).scaleb(last_digit)
+        return abs(self._scaled(value, unit) - self.number) * 2 <= Decimal(1).scaleb(last_digit)
+
+    def restated(self, value: float, unit: int) -> str | None:
+        """Another value in the same style, with more decimals if it takes them to be close and to differ."""
+        exact = self._scaled(value, unit)
+        if abs(exact) >= 10**15:
+            return None
+        for decimals in range(max(0, -int(self.number.as_tuple().exponent)), _MAX_DECIMALS):
+            shown = Decimal(f"{exact:.{decimals}f}")
+            if shown != self.number and abs(shown - exact) * 1_000 <= abs(exact):
+                digits = f"{abs(shown):{',' * self.separators}f}"
+                digits = digits.translate(_SWAPPED_MARKS) if self.decimal_comma else digits
+                return self.shape.replace("{sign}", "-" * (shown < 0), 1).replace("{digits}", digits, 1)
+        return None
+
+    def _scaled(self, value: float, unit: int) -> Decimal:
+        """`value` counts in ten to the `unit`. A scale word may restate that unit, and then it must agree with it."""
+        # Excel holds 15 digits, so 2.675 is a tie to it, however the double falls.
+        return Decimal(f"{value:.15g}").scaleb((unit if self.scale * unit > 0 else 0) - self.scale)
 
 
 def read_figure(quoted: str) -> Figure | None:
@@ -71,8 +92,14 @@ def read_figure(quoted: str) -> Figure | None:
     number = Decimal(re.sub(rf"[^\d{point}]", "", digits).replace(",", ".") + f"e{match['exponent'] or 0}")
     if match["rough"] and point not in digits:
         number = number.normalize()
-    negative = "-" in match["sign"] or "(" in match["sign"]
-    return Figure(-number if negative else number, _SCALES.get((match["scale"] or "").lower(), 0))
+    currency, units = re.sub(r"[-+(]", "", match["sign"]).lstrip(), match["units"].replace(")", "")
+    return Figure(
+        number=-number if "-" in match["sign"] or "(" in match["sign"] else number,
+        scale=_SCALES.get((match["scale"] or "").lower(), 0),
+        shape=f"{{sign}}{currency}{{digits}}{units}",
+        separators=not digits.partition(point)[0].isdigit() or abs(number) < 1_000,
+        decimal_comma=point == ",",
+    )
 
 
 def is_quote_of(quoted: str, value: Value, number_format: str | None, *, unit: int = 0, date1904: bool = False) -> bool:
@@ -91,8 +118,7 @@ def is_quote_of(quoted: str, value: Value, number_format: str | None, *, unit: i
     figure = read_figure(quoted)
     if figure is None:
         return value == 0 and words in ("-", "–", "—", "nil")
-    # A scale word may restate the sheet's own unit, and then it must agree with it.
-    return figure.rounds_from(value, unit if figure.scale * unit > 0 else 0)
+    return figure.rounds_from(value, unit)
 
 
 def _words(text: str) -> str:
@@ -101,8 +127,8 @@ def _words(text: str) -> str:
 
 def _is_same_figure(quoted: str, text: str) -> bool:
     """A number that is stored as text."""
-    figure = read_figure(quoted)
-    return figure is not None and figure == read_figure(text) and not re.search(r"[^\W\d]", text)
+    figure, stored = read_figure(quoted), read_figure(text)
+    return bool(figure and stored and figure[:2] == stored[:2]) and not re.search(r"[^\W\d]", text)
 
 
 def _is_date_of(quoted: str, serial: float, date1904: bool) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from gridmate.assistant.citations.quotes import is_quote_of
+from gridmate.analysis.numbers import is_number
+from gridmate.assistant.citations.quotes import is_quote_of, read_figure
 from gridmate.assistant.citations.units import stated_unit
 from gridmate.errors import Refusal
 from gridmate.protocol.chat import Citation
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.effects import Event, follow_area
-from gridmate.workbook.layout.display import show_value
+from gridmate.workbook.layout.display import show_value, style_of
 from gridmate.workbook.sheet import Cell, Sheet
 from gridmate.workbook.workbook import Workbook
 
@@ -51,7 +52,7 @@ def judge(cited: Cited, workbook: Workbook, events: Sequence[Event]) -> Citation
         now: str | None = "no such cell" if cited.sheet is None else "deleted"
     else:
         cell, holds = str(Range(sheet.name, area)), _holds(cited.quoted, workbook, sheet, area)
-        now = None if holds else _present_value(workbook, sheet, area)
+        now = None if holds else _present_value(cited.quoted, workbook, sheet, area)
     if cited.held:
         return Citation(cell=cell, quoted=cited.quoted, status="ok" if holds else "stale", now=now)
     return Citation(cell=cell, quoted=cited.quoted, status="wrong", now=now)
@@ -96,14 +97,15 @@ def _holds(quoted: str, workbook: Workbook, sheet: Sheet, area: Area) -> bool:
 
 
 def _total(sheet: Sheet, area: Area) -> Cell:
-    numbers = [cell.value for _, _, cell in sheet.cells(area) if isinstance(cell.value, int | float)]
-    return Cell(
-        sum(number for number in numbers if not isinstance(number, bool)), format=sheet.cell(area.top, area.left).format
-    )
+    numbers = [cell.value for _, _, cell in sheet.cells(area) if is_number(cell.value)]
+    return Cell(sum(numbers), format=sheet.cell(area.top, area.left).format)
 
 
-def _present_value(workbook: Workbook, sheet: Sheet, area: Area) -> str | None:
+def _present_value(quoted: str, workbook: Workbook, sheet: Sheet, area: Area) -> str | None:
     if sheet.excluded or area.size > _MAX_RANGE_CELLS:
         return None
     cell = sheet.cell(area.top, area.left) if area.size == 1 else _total(sheet, area)
+    figure = read_figure(quoted) if style_of(cell.format) in ("number", "percent") else None
+    if figure and is_number(cell.value) and (now := figure.restated(cell.value, stated_unit(sheet, *area[:2]))):
+        return now
     return show_value(cell, workbook.date1904)[:_MAX_SHOWN_CHARS] or "empty"

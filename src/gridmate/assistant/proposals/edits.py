@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from gridmate.errors import Refusal
 from gridmate.files.number_formats import serial_date
 from gridmate.protocol.proposals import Aspect, EditKind, Held
-from gridmate.workbook.addresses import quote_sheet
+from gridmate.workbook.addresses import Area, quote_sheet, unquote_sheet
 from gridmate.workbook.values import MAX_TEXT_CHARS
 
 MAX_EDITS = 500
@@ -49,6 +49,8 @@ class Request(BaseModel):
 def read_number(content: str, date1904: bool) -> tuple[int | float, str | None]:
     """The number, and the format that its spelling implies for a cell that has none."""
     text = content.strip()
+    if text.upper() in ("TRUE", "FALSE"):
+        return text.upper() == "TRUE", None
     if _ISO_DATE.fullmatch(text):
         try:
             serial = serial_date(datetime.fromisoformat(text), date1904)
@@ -108,3 +110,13 @@ def read_sheet_name(content: str) -> str:
     if not _SHEET_NAME.fullmatch(content) or content.casefold() == "history":
         raise Refusal("invalid", f"{content[:60]!r} is not a sheet name: 1 to 31 characters, none of [ ] : * ? / \\.")
     return content
+
+
+def read_sheet(written: str) -> str:
+    """The sheet of `Notes`, `'My notes'` or `Notes!A1`."""
+    name = written.strip()
+    return unquote_sheet(name.rpartition("!")[0] if "!" in name.rpartition("'")[2] else name)
+
+
+def absolute_reference(sheet: str, area: Area) -> str:
+    return f"={quote_sheet(sheet)}!" + re.sub(r"[A-Z]+|[0-9]+", r"$\g<0>", str(area))

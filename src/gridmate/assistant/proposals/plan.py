@@ -5,17 +5,20 @@ from dataclasses import dataclass, field
 
 from gridmate.assistant.proposals import edits as read
 from gridmate.assistant.proposals.edits import Edit
-from gridmate.assistant.proposals.reach import sheets_read
+from gridmate.assistant.proposals.reach import Reach
 from gridmate.assistant.proposals.steps import (
     NameRevert,
+    Position,
     Step,
     after_write,
     content_of,
     find_name,
     own_cells,
+    put_cells,
     restoring,
     same,
 )
+from gridmate.assistant.proposals.targets import check_no_array, check_not_merged, check_restorable, checks_of, landmark
 from gridmate.errors import Refusal
 from gridmate.protocol.proposals import (
     AddOrDeleteSheet,
@@ -23,14 +26,13 @@ from gridmate.protocol.proposals import (
     DefineName,
     FormulaContent,
     Held,
-    Put,
     PutCells,
     TextContent,
 )
-from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, unquote_sheet
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range
 from gridmate.workbook.changes import InsertOrDelete, RenameSheet
 from gridmate.workbook.dependencies.links import Block
-from gridmate.workbook.formulas import Formula, Reference, Span
+from gridmate.workbook.formulas import BROKEN, Formula
 from gridmate.workbook.sheet import Sheet
 from gridmate.workbook.shifting import Shift
 from gridmate.workbook.workbook import Workbook
@@ -38,7 +40,13 @@ from gridmate.workbook.workbook import Workbook
 MAX_CELLS = 20_000
 MAX_CHARS = 1_500_000
 
-Position = tuple[int, int]
+
+@dataclass(eq=False)
+class Stage:
+    """The workbook before and after the cell edits between two structural ones, which share their addresses."""
+
+    before: Workbook
+    after: Workbook
 
 
 @dataclass
@@ -48,15 +56,16 @@ class Planned:
     edit: Edit
     sheet: Sheet
     area: Area
-    among: Workbook
-    """In the same addresses, with all the cell edits up to the next structural one. Its labels name the cells."""
+    stage: Stage
+    shifts_before: int
     cells: dict[Position, Held] = field(default_factory=dict)
     """The cells that it changes, each with its new content or number format."""
     formula: Formula | None = None
     implied_format: str | None = None
     replaces: str | None = None
     """What a name referred to before."""
-    shifts_before: int = 0
+    breaks: int = 0
+    """How many formulas elsewhere a delete leaves with #REF!."""
 
     @property
     def size(self) -> int:
@@ -77,12 +86,13 @@ class Plan:
     shifts: list[tuple[int, Shift]] = field(default_factory=list)
     """Each with its sheet."""
 
-    def final_place(self, planned: Planned, area: Area | None = None) -> Block | None:
-        """Where the edit's area, or a part of it, is once all the edits are made."""
-        area = area or planned.area
+    def final_place(self, planned: Planned, at: Position) -> Block | None:
+        """Where one of the edit's cells is once all the edits are made."""
+        area = Area.of_cell(*at)
         for sheet, shift in self.shifts[planned.shifts_before :]:
-            if sheet == planned.sheet.id and not (area := shift.area(area)):
+            if (moved := shift.area(area) if sheet == planned.sheet.id else area) is None:
                 return None
+            area = moved
         return Block(planned.sheet.id, area)
 
 
@@ -99,12 +109,13 @@ def make_plan(workbook: Workbook, edits: Sequence[Edit], locks: Sequence[Block] 
 
 class _Planner:
     def __init__(self, workbook: Workbook, locks: Sequence[Block]) -> None:
-        self._original = self._flushed = workbook
+        self._original, self._stage = workbook, Stage(workbook, workbook)
         self._locks = list(locks)
         self._plan = Plan(workbook)
         self._puts: dict[tuple[str, Aspect], dict[Position, Held]] = {}
+        self._implied: dict[str, dict[Position, Held]] = {}
         self._landmarks: list[Block] = []
-        self._cells = self._chars = self._settled = 0
+        self._cells = self._chars = 0
 
     def add(self, edit: Edit) -> None:
         if edit.kind in ("add_sheet", "rename_sheet"):
@@ -124,7 +135,7 @@ class _Planner:
         self._flush()
         if not self._plan.steps:
             raise Refusal("unchanged", "These cells already hold all that the edits ask for.")
-        self._plan.checks = _checks(self._original, self._plan.targets + self._landmarks)
+        self._plan.checks = checks_of(self._original, self._plan.targets + self._landmarks, MAX_CELLS)
         return self._plan
 
     def _begin(self, edit: Edit, sheet: Sheet, area: Area) -> Planned:
@@ -134,32 +145,35 @@ class _Planner:
             raise Refusal("too_large", f"The last rows of {sheet.name!r} are not mirrored, so they cannot be changed.")
         self._plan.sheets.add(sheet.id)
         if area != WHOLE_SHEET and (block := self._before_shifts(sheet.id, area)):
-            self._landmarks += _landmark(self._original.sheets_by_id[sheet.id], block.area)
-        self._plan.edits.append(Planned(edit, sheet, area, self._plan.after, shifts_before=len(self._plan.shifts)))
+            self._landmarks += landmark(self._original.sheets_by_id[sheet.id], block.area)
+        self._plan.edits.append(Planned(edit, sheet, area, self._stage, len(self._plan.shifts)))
         return self._plan.edits[-1]
 
     def _fill(self, planned: Planned) -> None:
         edit, sheet, area = planned.edit, planned.sheet, planned.area
-        _check_arrays(sheet, area)
+        check_no_array(sheet, area)
         content: Held = None
+        if edit.content and edit.kind != "clear":
+            check_not_merged(sheet, area)
         if edit.kind == "clear" or (edit.kind == "text" and not edit.content):
             wanted = dict.fromkeys(((row, column) for row, column, _ in own_cells(sheet, area)), content)
         elif edit.kind == "formula":
             formula = planned.formula = Formula.parse(read.read_formula(edit.content), area.top, area.left)
-            self._plan.sheets |= sheets_read(formula, self._plan.after)
+            self._plan.sheets |= Reach(self._plan.after).sheets_read(formula)
             wanted = {at: FormulaContent(formula=formula.text(*at)) for at in self._positions(area, edit.content)}
         elif edit.kind == "number":
             content, planned.implied_format = read.read_number(edit.content, self._original.date1904)
             wanted = dict.fromkeys(self._positions(area), content)
-            if implied := planned.implied_format:
-                self._put(sheet, "number_format", {at: implied for at in wanted if not self._format_of(sheet, at)})
         else:
             wanted = dict.fromkeys(self._positions(area, edit.content), TextContent(text=edit.content))
         old = {at: content_of(sheet.cell(*at), *at) for at in wanted}
         planned.cells = {at: new for at, new in wanted.items() if not same(old[at], new)}
         self._count(0, sum(len(str(old[at])) for at in planned.cells))
+        if planned.implied_format and (plain := [at for at in planned.cells if not sheet.cell(*at).format]):
+            self._count(len(plain), 0)
+            self._implied.setdefault(sheet.name, {}).update(dict.fromkeys(plain, planned.implied_format))
         self._put(sheet, "content", planned.cells)
-        self._plan.after = after_write(self._plan.after, _put_cells(sheet.name, "content", planned.cells))
+        self._plan.after = after_write(self._plan.after, put_cells(sheet.name, "content", planned.cells))
         self._target(sheet, area)
 
     def _dress(self, planned: Planned) -> None:
@@ -180,6 +194,8 @@ class _Planner:
         sheet, area, inserts = planned.sheet, planned.area, planned.edit.kind == "insert"
         if (area.width == MAX_COLUMNS) == (area.height == MAX_ROWS):
             raise Refusal("invalid", "Give whole rows, such as Inputs!3:5, or whole columns, such as Inputs!C:D.")
+        if not inserts:
+            check_restorable(self._original, sheet, area)
         shift, before = Shift.of(area, inserted=inserts), self._plan.after
         write = InsertOrDelete(op="insert" if inserts else "delete", sheet=sheet.name, range=str(area))
         self._take(Step(write=write))
@@ -187,6 +203,7 @@ class _Planner:
             reinserted = after_write(self._plan.after, write.model_copy(update={"op": "insert"}))
             step = self._plan.steps[-1] = restoring(write, before, reinserted)
             for lost in step.cells:
+                planned.breaks += sum(BROKEN in getattr(held, "formula", "") for held in lost.only_if or ())
                 self._plan.sheets.add(before.sheet(lost.sheet).id)
                 self._count(len(lost.cells), sum(len(str(put.value)) for put in lost.cells))
             planned.cells = dict.fromkeys((row, column) for row, column, _ in own_cells(sheet, area))
@@ -198,14 +215,14 @@ class _Planner:
         ]
 
     def _add_sheet(self, edit: Edit) -> None:
-        name = read.read_sheet_name(_sheet_in(edit.range) or edit.content)
+        name = read.read_sheet_name(read.read_sheet(edit.range) or edit.content)
         if self._plan.after.find_sheet(name):
             raise Refusal("invalid", f"The workbook already has a sheet named {name!r}.")
         self._take(Step(write=AddOrDeleteSheet(op="add_sheet", sheet=name)))
         self._begin(edit, self._plan.after.sheet(name), WHOLE_SHEET)
 
     def _rename_sheet(self, edit: Edit) -> None:
-        sheet = self._begin(edit, self._plan.after.sheet(_sheet_in(edit.range)), WHOLE_SHEET).sheet
+        sheet = self._begin(edit, self._plan.after.sheet(read.read_sheet(edit.range)), WHOLE_SHEET).sheet
         if Block(sheet.id, WHOLE_SHEET) in self._locks:
             raise Refusal("locked", f"The user has locked the sheet {sheet.name!r} against the assistant.")
         self._take(Step(write=RenameSheet(sheet=sheet.name, to=read.read_sheet_name(edit.content))))
@@ -215,10 +232,13 @@ class _Planner:
         if any(table.name.casefold() == name.casefold() for table in self._plan.after.tables):
             raise Refusal("invalid", f"A table is already named {name}.")
         old = find_name(self._plan.after, name)
-        write = DefineName(name=old.name if old else name, refers_to=_absolute(planned.sheet.name, planned.area))
+        write = DefineName(
+            name=old.name if old else name, refers_to=read.absolute_reference(planned.sheet.name, planned.area)
+        )
         planned.replaces = old.refers_to if old else None
         revert = NameRevert(write=write.model_copy(update={"refers_to": planned.replaces}), only_if=write.refers_to)
         self._take(Step(write=write, names=[revert]))
+        planned.stage = self._stage
 
     def _check_unlocked(self, planned: Planned) -> None:
         sheet, area = planned.sheet, planned.area
@@ -242,9 +262,6 @@ class _Planner:
             limit = f"{MAX_CELLS:,} cells" if self._cells > MAX_CELLS else f"{MAX_CHARS:,} characters"
             raise Refusal("too_large", f"A proposal can change at most {limit}. Split it into several.")
 
-    def _format_of(self, sheet: Sheet, at: Position) -> Held:
-        return self._puts.get((sheet.name, "number_format"), {}).get(at, sheet.cell(*at).format)
-
     def _target(self, sheet: Sheet, area: Area) -> None:
         if block := self._before_shifts(sheet.id, area):
             self._plan.targets.append(block)
@@ -264,61 +281,21 @@ class _Planner:
     def _take(self, step: Step) -> None:
         self._flush()
         self._plan.steps.append(step)
-        self._plan.after = self._flushed = after_write(self._plan.after, step.write)
+        self._plan.after = after_write(self._plan.after, step.write)
+        self._stage = Stage(self._plan.after, self._plan.after)
 
     def _flush(self) -> None:
         """Makes one step of each sheet's aspect, since every step costs three round trips to Excel."""
+        for name, cells in self._implied.items():
+            # The mirror does not know the format of an empty cell, so the pane looks.
+            implied = put_cells(name, "number_format", cells)
+            self._plan.steps.append(Step(write=implied.model_copy(update={"only_if": [None] * len(cells)})))
         # Contents go last: a formula that is entered under the Text format stays text.
         for (name, aspect), cells in sorted(self._puts.items(), key=lambda item: item[0][1] == "content"):
-            step = Step(write=_put_cells(name, aspect, cells))
+            step = Step(write=put_cells(name, aspect, cells))
             if aspect == "content":
-                sheet = self._flushed.sheet(name)
-                revert = _put_cells(name, aspect, {at: content_of(sheet.cell(*at), *at) for at in cells})
+                sheet = self._stage.before.sheet(name)
+                revert = put_cells(name, aspect, {at: content_of(sheet.cell(*at), *at) for at in cells})
                 step.cells = [revert.model_copy(update={"only_if": [cells[at] for at in sorted(cells)]})]
             self._plan.steps.append(step)
-        for planned in self._plan.edits[self._settled :]:
-            planned.among = self._plan.after
-        self._puts, self._settled = {}, len(self._plan.edits)
-
-
-def _put_cells(sheet: str, aspect: Aspect, cells: dict[Position, Held]) -> PutCells:
-    puts = [Put(row=row, column=column, value=cells[row, column]) for row, column in sorted(cells)]
-    return PutCells(sheet=sheet, aspect=aspect, cells=puts)
-
-
-def _check_arrays(sheet: Sheet, area: Area) -> None:
-    for array, kind in sheet.arrays:
-        if array.overlap(area) and not (kind == "spill" and area.contains(array.top, array.left)):
-            what = {"spill": "spill; change its first cell", "array": "array formula", "data_table": "data table"}[kind]
-            raise Refusal("invalid", f"{array} is one {what}. Its cells cannot be written one by one.")
-
-
-def _sheet_in(written: str) -> str:
-    """The sheet of `Notes`, `'My notes'` or `Notes!A1`."""
-    name = written.strip()
-    return unquote_sheet(name.rpartition("!")[0] if "!" in name.rpartition("'")[2] else name)
-
-
-def _absolute(sheet: str, area: Area) -> str:
-    rows = None if area.height == MAX_ROWS and area != WHOLE_SHEET else Span(area.top, True, area.bottom, True)
-    columns = None if area.width == MAX_COLUMNS else Span(area.left, True, area.right, True)
-    prefix = str(Range.of_cell(sheet, 1, 1)).removesuffix("A1")
-    return "=" + Reference(prefix, rows, columns, area.size > 1).text(1, 1)
-
-
-def _landmark(sheet: Sheet, area: Area) -> list[Block]:
-    """A cell that an unnoticed insert above or left of the area would move. Empty targets could not tell."""
-    for number, row in sheet.rows(area.top, area.bottom + 100):
-        return [Block.of_cell(sheet.id, number, row.columns[-1])]
-    return []
-
-
-def _checks(workbook: Workbook, blocks: list[Block]) -> list[PutCells]:
-    held: dict[str, dict[Position, Held]] = {}
-    for sheet_id, area in blocks:
-        sheet = workbook.sheets_by_id[sheet_id]
-        cells = held.setdefault(sheet.name, {})
-        if area.size <= MAX_CELLS and area.width < MAX_COLUMNS:
-            cells |= {at: None for at in area.positions() if sheet.cell(*at).value is None}
-        cells |= {(row, column): content_of(cell, row, column) for row, column, cell in own_cells(sheet, area)}
-    return [_put_cells(name, "content", cells) for name, cells in held.items() if cells]
+        self._stage.after, self._puts, self._implied = self._plan.after, {}, {}

@@ -12,7 +12,7 @@ from gridmate.assistant.proposals.wording import count, show
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
 from gridmate.protocol.proposals import CellPreview, ProposedEdit, PutCells
-from gridmate.workbook.addresses import MAX_COLUMNS, Area, Range
+from gridmate.workbook.addresses import MAX_COLUMNS, Range
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.sheet import Cell
@@ -27,8 +27,7 @@ def preview(plan: Plan, index: WorkbookIndex, earlier_cells: int = 0) -> list[Pr
     """Every cell is shown, unless the proposal is so large as to carry a warning."""
     edits, room = [], LARGE_CELLS
     for planned, cautions in zip(plan.edits, cautions_for(plan, index.graph, earlier_cells), strict=True):
-        if planned.among is not index.workbook:
-            index = index.updated(planned.among)
+        index = index.updated(planned.stage.after)
         listed = islice(planned.cells, 0 if planned.edit.kind == "style" else max(room, _ALWAYS_SHOWN))
         cells = [_cell_preview(planned, index, *at) for at in listed]
         room -= len(cells)
@@ -74,7 +73,7 @@ def _as_what_if(plan: Plan, index: WorkbookIndex) -> tuple[WorkbookIndex, dict[B
     structural = (step.write for step in plan.steps if not isinstance(step.write, PutCells))
     index = index.updated(reduce(after_write, structural, index.workbook))
     places = (
-        plan.final_place(planned, Area.of_cell(*at))
+        plan.final_place(planned, at)
         for planned in plan.edits
         if planned.edit.kind in _CONTENTS
         for at in planned.cells
@@ -92,7 +91,9 @@ def _cell_preview(planned: Planned, index: WorkbookIndex, row: int, column: int)
     else:
         before = show(content_of(old, row, column), old.format, date1904)
         before += f" ({show_value(old, date1904)[:40]})" if old.formula and old.value not in (None, "") else ""
-        after = show(new, old.format or planned.implied_format, date1904)
+        after = show(
+            new, old.format or planned.implied_format, date1904, whole=(row, column) == next(iter(planned.cells))
+        )
     label = str(index.naming(sheet.id, row, column))
     return CellPreview(cell=str(Range.of_cell(sheet.name, row, column)), label=label, before=before, after=after)
 
@@ -109,9 +110,9 @@ def _describe(planned: Planned) -> str:
         return f"{kind.capitalize()} {lines} at {place}"
     return {
         "clear": f"Clear {place}",
-        "number_format": f"Format {place}",
+        "number_format": f"Format {place} as {content or 'General'}",
         "style": f"Style {place}: {content}",
         "add_sheet": f"Add the sheet {sheet.name}",
         "rename_sheet": f"Rename the sheet {sheet.name} to {content}",
-        "name": f"Name {place} {content}",
+        "name": f"Define the name {content} as {place}",
     }.get(kind, f"Write {kind if kind == 'text' else 'a ' + kind} to {place}")

@@ -17,7 +17,8 @@ _MOST_LISTED = 20
 def result_of(
     verdict: Verdict, planned: WriteResult | None, index: WorkbookIndex, events: Sequence[Event]
 ) -> WriteResult:
-    """`events` are those since the claim, and `planned` holds what an undo had already decided to spare."""
+    """`events` are those since the claim, and `planned`, which only an undo has, holds what it set out to spare."""
+    spared = verdict.spared if planned else []
     planned = planned or WriteResult(written=0)
     change = net_change(events, index.workbook)
     report = describe_changes(index, change, _MOST_LISTED)
@@ -38,6 +39,6 @@ def result_of(
         moved_count=report.moved,
         errors=errors[:_MOST_LISTED],
         error_count=len(errors),
-        spared=planned.spared + verdict.spared[:_MOST_LISTED],
-        spared_count=planned.spared_count + len(verdict.spared),
+        spared=planned.spared + spared[:_MOST_LISTED],
+        spared_count=planned.spared_count + len(spared),
     )

@@ -1,12 +1,13 @@
 """The steps that a pane carries out, each with what it takes to go back, and their effect on a workbook."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from pydantic import BaseModel
 
 from gridmate.protocol.proposals import (
     AddOrDeleteSheet,
+    Aspect,
     DefineName,
     FormulaContent,
     Held,
@@ -22,6 +23,8 @@ from gridmate.workbook.formulas import Formula
 from gridmate.workbook.sheet import EMPTY, EMPTY_ROW, Cell, Row, Sheet
 from gridmate.workbook.workbook import DefinedName, Workbook
 from gridmate.workbook.writing import row_edits
+
+Position = tuple[int, int]
 
 
 class NameRevert(BaseModel):
@@ -43,11 +46,16 @@ def content_of(cell: Cell, row: int, column: int) -> Held:
     return TextContent(text=cell.value) if isinstance(cell.value, str) else cell.value
 
 
-def cell_of(content: Held, row: int, column: int, number_format: str | None = None) -> Cell:
+def _cell_of(content: Held, row: int, column: int, number_format: str | None) -> Cell:
     if isinstance(content, FormulaContent):
         return Cell(None, Formula.parse(content.formula, row, column), number_format)
     value = content.text if isinstance(content, TextContent) else content
     return EMPTY if value is None else Cell(value, None, number_format)
+
+
+def put_cells(sheet: str, aspect: Aspect, cells: Mapping[Position, Held]) -> PutCells:
+    puts = [Put(row=row, column=column, value=cells[row, column]) for row, column in sorted(cells)]
+    return PutCells(sheet=sheet, aspect=aspect, cells=puts)
 
 
 def same(one: Held, other: Held) -> bool:
@@ -108,9 +116,8 @@ def restoring(write: Write, original: Workbook, damaged: Workbook) -> Step:
 
 
 def _can_be_typed(sheet: Sheet, row: int, column: int) -> bool:
-    return all(
-        kind == "spill" and area[:2] == (row, column) for area, kind in sheet.arrays if area.contains(row, column)
-    )
+    arrays = (array for array in sheet.arrays if array.area.contains(row, column))
+    return all(kind == "spill" and area[:2] == (row, column) for area, kind in arrays)
 
 
 def _changed(workbook: Workbook, *changes: Change) -> Workbook:
@@ -128,7 +135,7 @@ def _after_put(workbook: Workbook, write: PutCells) -> Workbook:
         if put.row not in rows:
             rows[put.row] = dict(sheet.row(put.row).cells())
         cells = rows[put.row]
-        cells[put.column] = cell_of(put.value, put.row, put.column, cells.get(put.column, EMPTY).format)
+        cells[put.column] = _cell_of(put.value, put.row, put.column, cells.get(put.column, EMPTY).format)
     return workbook.with_sheet(sheet.with_rows((number, _row_of(cells)) for number, cells in rows.items()))
 
 

@@ -61,7 +61,9 @@ def history_line(proposal: Proposal) -> str:
     if proposal.undo:
         spared = proposal.result.spared if proposal.result else []
         left = f" Left as they were: {one_line(some([each.subject for each in spared]))}." if spared else ""
-        return f"The user later undid this reply's edits. {_outcome(proposal)}{left}"
+        if proposal.status == "applied":
+            return f"The user later undid this reply's edits.{left}"
+        return f"The user later tried to undo this reply's edits. {_outcome(proposal)}{left}"
     declined = _declined(proposal)
     edits = _list([edit for edit in proposal.edits if edit not in declined])
     left_out = f" The user left out: {_list(declined)}." if declined else ""
@@ -80,7 +82,10 @@ def _declined(proposal: Proposal) -> list[ProposedEdit]:
 
 
 def _list(edits: Sequence[ProposedEdit]) -> str:
-    return some([f"{one_line(edit.range)} {edit.kind} {quoted(edit.content, 120)}" for edit in edits], _MOST_EDITS)
+    return some(
+        [f"{one_line(edit.range)} {edit.kind} {edit.content and quoted(edit.content, 120)}".rstrip() for edit in edits],
+        _MOST_EDITS,
+    )
 
 
 def _remarks(title: str, remarks: Sequence[Remark], total: int) -> list[str]:

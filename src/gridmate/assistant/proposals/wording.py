@@ -18,14 +18,14 @@ def some(items: Sequence[str], most: int = 5) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
-def show(held: Held, number_format: str | None = None, date1904: bool = False) -> str:
+def show(held: Held, number_format: str | None = None, date1904: bool = False, *, whole: bool = False) -> str:
     """Text is in quotes, so that it cannot pass for a number or a formula."""
     if isinstance(held, FormulaContent):
-        return _short(held.formula)
+        return _short(held.formula, whole)
     if isinstance(held, TextContent):
-        return f"“{_short(held.text)}”"
+        return f"“{_short(held.text, whole)}”"
     return show_value(Cell(held, None, number_format), date1904, EXACT_DIGITS)
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= _MAX_CHARS else text[:_MAX_CHARS] + "…"
+def _short(text: str, whole: bool) -> str:
+    return text if whole or len(text) <= _MAX_CHARS else text[:_MAX_CHARS] + "…"

@@ -26,7 +26,7 @@ Asks for edits to the workbook, and returns once they are written and read back,
 Excel then holds and what moved. Put all that belongs to one change in one call, up to {MAX_CELLS:,} cells. Edits \
 apply in order: after an insert or a delete, write addresses and formulas as they will be by then. Name each sheet.
 - formula: English A1 text. It fills the range as if dragged from its first cell.
-- number: 1234.5, 9.5% or 2026-12-31, in every cell of the range.
+- number: 1234.5, 9.5%, 2026-12-31 or TRUE, in every cell of the range.
 - text: stays text, whatever it looks like.
 - clear: empties the range.
 - number_format: a format code, such as #,##0;(#,##0).
