@@ -36,7 +36,9 @@ def redis():
 @pytest.fixture
 def team(postgres, redis):
     """The settings for an empty Postgres database and Redis."""
-    return {"database_url": postgres.new_database(), "redis_url": redis.emptied()}
+    url = postgres.new_database()
+    yield {"database_url": url, "redis_url": redis.emptied()}
+    postgres.drop_database(url)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

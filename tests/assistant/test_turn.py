@@ -169,7 +169,7 @@ async def test_calls_and_results_stay_paired_through_a_cancel(hub, pane, model):
     await pane.send({"type": "cancel", "session": "chat", "id": question["id"]})
     reply = await pane.reply_to(question)
     calls, results = (step["content"] for step in (await snapshot(hub, reply))["steps"])
-    assert [call["id"] for call in calls] == [result["tool_use_id"] for result in results]
+    assert [call["id"] for call in calls if call["type"] == "tool_use"] == [result["tool_use_id"] for result in results]
     assert [step["status"] for step in reply["steps"]] == ["done", "failed"]
     assert (await pane.ask("Go on."))["status"] == "complete"
 

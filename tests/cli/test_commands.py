@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from gridmate.cli.printing import ReplyPrinter
 from gridmate.files.sample import SAMPLE
+from gridmate.text.tokens import count_tokens
 from tests.support.fake_claude_script import HttpError
 from tests.support.hub import HubProcess, gridmate
 from tests.support.services import free_port
@@ -21,9 +23,18 @@ def test_help_loads_nothing_heavy():
 def test_ask_prints_the_answer_warns_of_a_wrong_figure_and_keeps_nothing(tmp_path, model):
     model.script = ["It is [[Inputs!B5=12%]].\x1b[2J"]
     done = gridmate(tmp_path, "ask", SAMPLE, "What is the WACC?", **model.settings)
-    assert (done.returncode, done.stdout) == (0, "It is [[Inputs!B5=12%]].[2J\n")
+    assert (done.returncode, done.stdout) == (0, "It is 12% (Inputs!B5).[2J\n")
     assert "cites 12% for Inputs!B5" in done.stderr
     assert "WACC" in context_of(model.requests[0]) and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("size", [1, 3, 99])
+def test_citations_print_as_plain_text_wherever_the_stream_cuts_them(size, capsys):
+    text, printer = "See [[S!A1]], [[S!B1=5%]] and a[1] [[open", ReplyPrinter()
+    for start in range(0, len(text), size):
+        printer.add(text[start : start + size])
+    printer.end()
+    assert capsys.readouterr().out == "See S!A1, 5% (S!B1) and a[1] [[open\n"
 
 
 def test_ask_without_a_question_is_a_chat_that_survives_a_failed_turn(tmp_path, model):
@@ -34,8 +45,6 @@ def test_ask_without_a_question_is_a_chat_that_survives_a_failed_turn(tmp_path, 
 
 
 def test_context_keeps_to_the_budget_and_shows_the_selection(tmp_path):
-    from gridmate.text.tokens import count_tokens
-
     printed = gridmate(tmp_path, "context", SAMPLE, "Why?", "--select", "dcf!B19", "--tokens", 900).stdout
     assert "Enterprise value" in printed and count_tokens(printed) < 920
 

@@ -93,7 +93,7 @@ async def test_pruning_deletes_only_what_is_past_its_time(storage, hubs):
     assert vars(await prune(hub.services)) == {"sessions": 0, "snapshots": 0, "edits": 0}
     assert len(await wire.history("kept")) == 2
     await wire.ask("What changed?", "kept")
-    assert "pruned" in context_of(wire.request)
+    assert "no longer on record" in context_of(wire.request)
     await hub.stop()
     assert (await (await hubs(**storage)).cells("S!A1:C1"))["values"] == [["Rent", 2, 3]]
 

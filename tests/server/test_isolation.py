@@ -29,7 +29,7 @@ REQUESTS = {
     "POST /api/advisors": {"json": ADVISOR},
     "PUT /api/advisors/{id}": {"json": ADVISOR},
     "DELETE /api/advisors/{id}": {},
-    "POST /api/files": {"params": {"name": "a.csv"}, "content": b"a,b\n1,2\n"},
+    "POST /api/files": {"files": {"file": ("a.csv", b"a,b\n1,2\n")}},
     "DELETE /api/workbooks/{id}": {},
     "GET /api/workbooks/{id}/cells": {"params": {"range": "S!A1"}},
     "GET /api/workbooks/{id}/bands": {},

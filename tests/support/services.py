@@ -86,6 +86,9 @@ class Postgres:
         self._run("psql", "-X", self.url, "-c", f"create database {name}")
         return f"{self.url.rpartition('/')[0]}/{name}"
 
+    def drop_database(self, url):
+        self._run("psql", "-X", self.url, "-c", f"drop database {url.rpartition('/')[2]} with (force)")
+
     def _run(self, name, *arguments):
         command = [self._programs[name], *arguments]
         subprocess.run(command, user=self._user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)

@@ -24,6 +24,8 @@ from gridmate.store.faults import patiently
 from gridmate.store.messages import StoredMessage
 from gridmate.text.tokens import count_tokens
 
+_ADD_A_KEY = "For answers from Claude, start Gridmate with `GRIDMATE_API_KEY` set to your key."
+
 _log = logging.getLogger(__name__)
 
 
@@ -103,7 +105,7 @@ class Turn:
             self._by_code = True
             inquiry = await inquire(scope, occasion)
             found = await asyncio.to_thread(look_up, await scope.mirror.index(scope.start), inquiry)
-            scope.reply.add("delta", found + recollected.postscript)
+            scope.reply.add("delta", f"{found}{recollected.postscript}\n\n{_ADD_A_KEY}")
         else:
             scope.reply.add("delta", recollected.reply)
         return None

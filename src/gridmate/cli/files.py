@@ -1,7 +1,6 @@
 """The commands that work on a workbook file, with no hub running."""
 
 import asyncio
-import re
 import sys
 import tempfile
 from contextlib import AsyncExitStack
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gridmate.cli.printing import ReplyPrinter, show, warn
 from gridmate.cli.running import progress_bar
 from gridmate.errors import Refusal
 
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 File = Annotated[Path, typer.Argument(help="An .xlsx, .xlsm or .csv file.", show_default=False)]
 Select = Annotated[str | None, typer.Option(help="The selected cells, such as Inputs!B4.", metavar="CELL")]
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def ask(
@@ -64,7 +62,7 @@ def context(
         each._replace(sheet=workbook.sheet(each.sheet).name) for each in parse_ranges(select or "", first_sheet)
     ]
     inquiry = Inquiry(question=question, selection=selection, budget=budget, today=date.today(), name=file.name)
-    _print(build_context(WorkbookIndex.build(workbook), inquiry).text.rstrip() + "\n")
+    show(build_context(WorkbookIndex.build(workbook), inquiry).text.rstrip() + "\n")
 
 
 def frames(file: File) -> None:
@@ -73,7 +71,7 @@ def frames(file: File) -> None:
     from gridmate.protocol.frames import Edit
 
     with progress_bar(f"Reading {file.name}") as progress:
-        for n, changes in enumerate(in_frames(read_changes(file, progress, warn=_warn)), 1):
+        for n, changes in enumerate(in_frames(read_changes(file, progress, warn=warn)), 1):
             sys.stdout.write(Edit(n=n, source="load", changes=changes).model_dump_json(exclude_none=True) + "\n")
 
 
@@ -81,7 +79,7 @@ def open_workbook(file: Path) -> "Workbook":
     from gridmate.files.read import read_workbook
 
     with progress_bar(f"Reading {file.name}") as progress:
-        return read_workbook(file, progress, warn=_warn)
+        return read_workbook(file, progress, warn=warn)
 
 
 async def _load_into_own_hub(stack: AsyncExitStack, home: Path, file: Path) -> "Client":
@@ -97,20 +95,21 @@ async def _load_into_own_hub(stack: AsyncExitStack, home: Path, file: Path) -> "
     await stack.enter_async_context(client)
     with progress_bar(f"Reading {file.name}") as progress:
         for warning in await client.load(file, progress):
-            _warn(warning)
+            warn(warning)
     return client
 
 
 async def _answer(client: "Client", question: str, selection: str | None) -> bool:
     if not question.strip():
         raise Refusal("invalid", "The question is empty.")
-    reply = await client.ask(question, selection=selection, on_text=_print)
-    _print("\n" * bool(reply.text))
+    printer = ReplyPrinter()
+    reply = await client.ask(question, selection=selection, on_text=printer.add)
+    printer.end()
     for citation in reply.citations:
         if citation.status != "ok":
-            _warn(f"The reply cites {citation.quoted} for {citation.cell}, which holds {citation.now or 'nothing'}.")
+            warn(f"The reply cites {citation.quoted} for {citation.cell}, which holds {citation.now or 'nothing'}.")
     if reply.notice:
-        _warn(reply.notice)
+        warn(reply.notice)
     return reply.status == "complete"
 
 
@@ -121,12 +120,3 @@ def _next_question() -> str | None:
     except EOFError:
         return None
     return line
-
-
-def _print(text: str) -> None:
-    """Without control characters, by which a cell could drive the terminal."""
-    typer.echo(_CONTROLS.sub("", text), nl=False)
-
-
-def _warn(line: str) -> None:
-    typer.echo(_CONTROLS.sub("", line), err=True)
