@@ -69,6 +69,28 @@ async def test_rows_that_total_others_are_left_out_and_named():
     assert "total others (8)" in result.notes[0]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(InsertOrDelete(op="insert", sheet="Ledger", range="30:32"), id="empty rows"),
+        pytest.param(put("Ledger!A62", [["Total", 1770]]), id="a typed total"),
+        pytest.param(put("Ledger!A63", [["Sum", ("=SUM(B2:B61)", 1770)]]), id="a total after a gap"),
+        pytest.param(put("Ledger!E1", [["Code", "Rate"], ["a", 1], ["b", 2]]), id="a small table beside it"),
+    ],
+)
+async def test_an_untidy_sheet_counts_each_row_once(change):
+    assert await rows(edited(ledger(60), change), "select sum(Amount) from Ledger") == [[1770]]
+
+
+async def test_a_range_that_begins_below_its_header_loses_no_row():
+    assert await rows(ledger(60), 'select count(Amount) from "Ledger!A2:B61"') == [[60]]
+
+
+async def test_cells_far_below_a_table_are_mentioned():
+    result = await answer(edited(ledger(60), put("Ledger!A90", [["Late", 5]])), "select count(*) from Ledger")
+    assert (result.rows, result.notes[1][:23]) == ([[60]], "More cells begin at A90")
+
+
 async def test_text_and_errors_among_numbers_are_null_and_are_reported():
     workbook = edited(ledger(20), put("Ledger!B5", [["1,000"], [CellError("#N/A")]]))
     result = await answer(workbook, "select sum(Amount) from Ledger")

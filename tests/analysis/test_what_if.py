@@ -108,6 +108,11 @@ async def test_a_computed_address_sees_changes_that_no_reference_shows(picker):
     assert await after(workbook, {"A1": 2}, "A4") == 21
 
 
+async def test_indirect_is_taken_to_read_anything():
+    workbook = book(put("A1", [[2, ('=INDIRECT("A1")', 2), ("=UNKNOWN(A1)", 5)]]))
+    assert (await obstacle(workbook, {"A1": 3}, "B1")).endswith("lacks, and INDIRECT or OFFSET may read it")
+
+
 async def test_circular_interest_is_iterated():
     interest = 100 * 0.1 / 0.95
     workbook = book(

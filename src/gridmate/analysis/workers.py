@@ -146,10 +146,10 @@ def _serve() -> None:
         with contextlib.suppress(ValueError):  # A lower limit is in force already.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_WORKER_BYTES, MAX_WORKER_BYTES))
     # Whatever an engine prints must not mix with the results.
-    results = os.fdopen(os.dup(1), "wb")
+    calls, results = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    while sys.stdin.buffer.peek(1):
-        seconds, function, args, kwargs = pickle.load(sys.stdin.buffer)
+    while calls.peek(1):
+        seconds, function, args, kwargs = pickle.load(calls)
         # Ends a call that has outlived a killed hub, even while an engine holds the interpreter.
         faulthandler.dump_traceback_later(seconds + 5, exit=True)
         try:

@@ -11,7 +11,7 @@ from gridmate.analysis.query.catalog import Catalog, Source
 from gridmate.analysis.query.statement import uses_of
 from gridmate.analysis.workers import Worker, with_worker
 from gridmate.errors import Refusal
-from gridmate.workbook.addresses import Range, cell_name
+from gridmate.workbook.addresses import MAX_ROWS, Range, cell_name
 from gridmate.workbook.sheet import PAGE_ROWS, Row
 from gridmate.workbook.values import Value
 
@@ -100,6 +100,9 @@ def _notes(sources: list[Source], totals: list[list[int]], gaps: list[database.G
         listed = ", ".join(map(str, rows[:10])) + ", …" * (len(rows) > 10)
         less = f", less the rows that total others ({listed})" if rows else ""
         yield f"{source.name} is {Range(source.sheet.name, source.area)}{less}."
+        below = source.area._replace(top=source.area.bottom + 1, bottom=MAX_ROWS)
+        if source.guessed and (other := next(source.sheet.cells(below), None)):
+            yield f"More cells begin at {cell_name(*other[:2])}. If they belong to it, name the whole range."
         if source.sheet.rows_left_out:
             yield f"The last {source.sheet.rows_left_out:,} rows of its sheet are over the cell limit, and are missing."
     for view, column, cells, first_row in gaps:

@@ -1,5 +1,7 @@
 """The tables that a query can name: Excel's own, sheets that hold one table, and any range under a header row."""
 
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -12,11 +14,14 @@ from gridmate.workbook.addresses import Area, Range, column_letters, unquote_she
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.layout.display import show_value
+from gridmate.workbook.layout.layout import Layout
 from gridmate.workbook.sheet import Sheet
 
 MAX_COLUMNS = 500
 
 _MAIN_SHARE = 0.9
+_MAX_GAP_ROWS = 5
+_TOTAL = re.compile(r"\s*(?:grand )?totals?:?\s*", re.IGNORECASE)
 _LISTED_TABLES, _LISTED_COLUMNS = 30, 40
 
 
@@ -26,6 +31,8 @@ class Source(NamedTuple):
     area: Area
     """Without the header."""
     columns: list[str]
+    guessed: bool = False
+    """Its edges were worked out from the cells, not given."""
 
     def __str__(self) -> str:
         shown = ", ".join(f'"{name[:60]}"' for name in self.columns[:_LISTED_COLUMNS])
@@ -69,36 +76,51 @@ class Catalog:
         return "\n".join([hint, *map(str, largest)])
 
     def total_rows(self, source: Source) -> list[int]:
-        """The rows of the table that add up others in their own column, and so would count them twice."""
-        return sorted(
-            {
-                run.area.top
-                for run in self.index.graph.runs_in(Block(source.sheet.id, source.area))
-                if run.area.height == 1 and run.formula and syntax_of(run.formula).functions & {"SUM", "SUBTOTAL"}
-                for link in run.links
-                if link.sheet == run.sheet and (read := link.read_by(run.area))
-                if read.height > 1 and read[1::2] == run.area[1::2] and read.overlap(source.area)
-            }
-        )
+        """The rows that would count others twice: those that add up their own column, and a last one called Total."""
+        rows = {
+            run.area.top
+            for run in self.index.graph.runs_in(Block(source.sheet.id, source.area))
+            if run.area.height == 1 and run.formula and syntax_of(run.formula).functions & {"SUM", "SUBTOTAL"}
+            for link in run.links
+            if link.sheet == run.sheet and (read := link.read_by(run.area))
+            if read.height > 1 and read[1::2] == run.area[1::2] and read.overlap(source.area)
+        }
+        last = source.sheet.row(source.area.bottom).between(source.area.left, source.area.right)
+        if last.values and _TOTAL.fullmatch(str(last.values[0])):
+            rows.add(source.area.bottom)
+        return sorted(rows)
 
     def _tables_on(self, sheet: Sheet) -> list[Source]:
         """One that dwarfs the others goes by the sheet's name."""
-        tables = [table for table in self.index.layout(sheet.id).tables if table.area.width <= MAX_COLUMNS]
-        cells = sum(table.area.size for table in tables)
+        layout = self.index.layout(sheet.id)
+        tables = {_past_gaps(sheet, layout, t.area): t.names for t in layout.tables if t.area.width <= MAX_COLUMNS}
+        least = _MAIN_SHARE * sum(area.size for area in tables)
         return [
             Source(
-                sheet.name if table.area.size >= _MAIN_SHARE * cells else f"{sheet.name}!{table.area}",
+                sheet.name if area.size >= least else f"{sheet.name}!{area}",
                 sheet,
-                table.area,
-                _column_names(table.area, table.names),
+                area,
+                _column_names(area, names),
+                True,
             )
-            for table in tables
+            for area, names in tables.items()
         ]
 
     def _source(self, name: str, sheet: Sheet, body: Area, header_row: int | None) -> Source:
         cells = _included(sheet).row(header_row).cells() if header_row else ()
         headers = {column: show_value(cell, self.index.workbook.date1904) for column, cell in cells}
         return Source(name, sheet, body, _column_names(body, headers))
+
+
+def _past_gaps(sheet: Sheet, layout: Layout, body: Area) -> Area:
+    """With the rows that carry on after a few empty ones, up to the next header."""
+    bottom = body.bottom
+    for number, row in sheet.rows(bottom + 1):
+        if number > bottom + _MAX_GAP_ROWS + 1 or number in layout.header_rows:
+            break
+        if 2 * (bisect_right(row.columns, body.right) - bisect_left(row.columns, body.left)) > body.width:
+            bottom = number
+    return body._replace(bottom=bottom)
 
 
 def _included(sheet: Sheet) -> Sheet:

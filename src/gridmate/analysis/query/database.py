@@ -24,7 +24,7 @@ ROW_COLUMN = "_row"
 MAX_ROWS = 500
 MAX_TEXT_CHARS = 500
 
-_SEALED = {
+_SEALED: dict[str, Any] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -83,7 +83,7 @@ _held: dict[int, _Held] = {}
 def connection() -> Any:
     import duckdb
 
-    database = duckdb.connect(config=dict(_SEALED))
+    database = duckdb.connect(config=_SEALED)
     database.execute("create schema held")
     return database
 

@@ -108,10 +108,11 @@ class _Engine:
         self.iterated, self.settled = loops.iterated_sccs > 0, loops.capped_sccs == 0
 
     def value(self, place: Place) -> Value:
-        value: Any = self._book.get_value(self._sheets[place[0]], *place[1:])
+        value: Value | dict[str, str] = self._book.get_value(self._sheets[place[0]], *place[1:])
         if isinstance(value, dict):
-            return CellError(_ERRORS.get(value["kind"], value["kind"]))
-        return value  # type: ignore[no-any-return]
+            kind = value["kind"]
+            return CellError(_ERRORS.get(kind, kind))
+        return value
 
     def size(self, place: Place) -> str | None:
         sheet = self._sheets[place[0]].replace("'", "''")

@@ -101,8 +101,8 @@ class _Trial:
         before = self._value(place)
         if place not in self._after:
             return Outcome(block, before, before, linked=False)
-        if culprit := self._first_fault(block):
-            return Outcome(block, before, None, f"{self._address(culprit)} {self._faults[culprit]}")
+        if obstacle := self._obstacle(block):
+            return Outcome(block, before, None, obstacle)
         return Outcome(block, before, self._after[place])
 
     def _changed_workbook(self) -> Workbook:
@@ -140,22 +140,29 @@ class _Trial:
             f"but {_brief(value)} in the engine with nothing changed{stale}"
         )
 
-    def _first_fault(self, block: Block) -> Place | None:
-        """A fault that the cell depends on, and that is not merely passed on from another."""
+    def _obstacle(self, block: Block) -> str | None:
+        """Names a fault that the cell depends on, and that is not merely passed on from another."""
         if not self._faults:
             return None
-        parts, _ = upstream(self._graph, [block])
-        places = (place for place, _ in _cells({run: parts[run] for run in parts if run in self._way.parts}))
-        faults = sorted({place for place in places if place in self._faults})
-        among = set(faults)
-        for place in faults:
-            read = self._graph.precedents(Block.of_cell(*place))
-            sources = (
-                (run.sheet, *at) for b in read for run, part in self._graph.parts_in(b) for at in part.positions()
-            )
-            if among.isdisjoint(sources):
-                return place
-        return next(iter(faults), None)
+        parts, guesses = upstream(self._graph, [block])
+        on_the_way = _cells({run: areas for run, areas in parts.items() if run in self._way.parts})
+        faults = {place for place, _ in on_the_way if place in self._faults}
+        if not faults:
+            return None
+        ordered = sorted(faults)
+        first = next((place for place in ordered if faults.isdisjoint(self._sources(place))), ordered[0])
+        is_guessed = any(
+            sheet == first[0] and area.contains(*first[1:]) and run is not self.runs[first]
+            for (run, _), blocks in guesses.items()
+            for sheet, area in blocks
+        )
+        return f"{self._address(first)} {self._faults[first]}" + ", and INDIRECT or OFFSET may read it" * is_guessed
+
+    def _sources(self, place: Place) -> Iterator[Place]:
+        """The formula cells that a cell reads."""
+        for block in self._graph.precedents(Block.of_cell(*place)):
+            for run, part in self._graph.parts_in(block):
+                yield from ((run.sheet, *at) for at in part.positions())
 
     def _value(self, place: Place) -> Value:
         return self._present.sheets_by_id[place[0]].cell(*place[1:]).value

@@ -45,7 +45,7 @@ async def _run(scope: Scope, index: WorkbookIndex, asked: WhatIf) -> list[str]:
 
 async def run_what_if(index: WorkbookIndex, asked: WhatIf, seconds: float) -> list[str]:
     targets = _located(index, "set", [setting.cell for setting in asked.set], MAX_SET)
-    changes = {}
+    changes: dict[Block, Cell] = {}
     for setting, block in zip(asked.set, targets, strict=True):
         changes |= dict(_new_cells(index, block, setting.value))
     watch = [cell for block in _located(index, "watch", asked.watch, MAX_WATCHED) for cell in _cells(block)]

@@ -69,13 +69,14 @@ class _Search:
             self._spend(len(runs))
             return [run for run in runs if run in links]
 
+        roots: Iterable[Run | Block] = links
         return [
             {
                 run: [link for link in links[run] if not cycle.isdisjoint(_read([link], run.area))]
                 for run in cycle
                 if isinstance(run, Run)
             }
-            for cycle in _cycles(links, successors)
+            for cycle in _cycles(roots, successors)
         ]
 
     def loops(self, links: _Suspects) -> list[tuple[Block, ...]]:
@@ -89,7 +90,7 @@ class _Search:
                     self._spend(part.size)
                     yield from (_Cell(run, *position) for position in part.positions())
 
-        cells = (_Cell(run, *position) for run in links for position in run.area.positions())
+        cells: Iterable[_Cell | Block] = (_Cell(run, *at) for run in links for at in run.area.positions())
         by_runs: defaultdict[frozenset[Run], list[_Cell]] = defaultdict(list)
         for cycle in _cycles(cells, successors):
             members = [node for node in cycle if isinstance(node, _Cell)]
