@@ -67,6 +67,8 @@ async def test_the_first_minute_works_with_no_model(browser, hubs):
     await playground.click("Raise WACC by a point", "Why did the value per share change?")
     await expect(playground.replies.first).to_contain_text(re.compile(r"WACC.*9(\.0)?%.*10(\.0)?%"))
     await expect(playground.replies.first).to_contain_text(re.compile(r"13\.69.*11\.5"))
+    await playground.click("Type over a formula")
+    await expect(playground.page.get_by_role("listitem").filter(has_text="Income!E5")).to_contain_text("115")
 
 
 async def test_edits_and_a_running_reply_survive_a_reload_and_a_restart(playground, hubs, model):

@@ -4,17 +4,17 @@ import { type ReactNode, useState } from "react";
 import { useAction } from "../pane/parts/action";
 import { IconButton, Notice, Problem } from "../pane/parts/layout";
 import * as storage from "../storage";
-import { parseRange } from "../workbook/addresses";
-import { rangeOf, sheetOf } from "../workbook/univer/grid";
+import { cellArea, parseRange } from "../workbook/addresses";
+import { findSheet, rangeOf } from "../workbook/univer/grid";
 import type { Shown } from "./playground";
 import css from "./playground.module.css";
 import type { Spreadsheet } from "./spreadsheet";
 
 const HIDDEN = "playground.tour-hidden";
 const WHAT_MOVED = "Why did the value per share change?";
-const WHERE_FROM = "How is the enterprise value worked out?";
+const FORECAST = { sheet: "Income", area: cellArea(5, 5) };
 
-/** The first minute: an edit, and a question that only makes sense to someone who saw it. */
+/** The first minute: an edit, a question that only makes sense to someone who saw it, and a mistake caught. */
 export function Tour({ spreadsheet, pane }: Shown) {
   const [hidden, setHidden] = useState(() => storage.read(HIDDEN) === true);
   const [done, setDone] = useState<number[]>([]);
@@ -37,7 +37,10 @@ export function Tour({ spreadsheet, pane }: Shown) {
       <ol>
         {step(1, "Edit the model, as you would in Excel", "Raise WACC by a point", () => raiseWacc(spreadsheet))}
         {step(2, "Ask. Gridmate saw what moved", WHAT_MOVED, () => pane.ask(WHAT_MOVED))}
-        {step(3, "Follow a figure to its cells", WHERE_FROM, () => pane.ask(WHERE_FROM))}
+        {step(3, "Slip up, and let the audit find it", "Type over a formula", async () => {
+          await enter(spreadsheet, FORECAST, (revenue) => Math.round(revenue / 5000) * 5000);
+          pane.show("audit");
+        })}
       </ol>
       <IconButton
         label="Hide these steps"
@@ -69,14 +72,23 @@ function Step({
   );
 }
 
+async function raiseWacc(spreadsheet: Spreadsheet): Promise<void> {
+  const name = (await spreadsheet.workbook.names()).find((one) => one.name === "WACC");
+  await enter(spreadsheet, parseRange(name?.refers_to.slice(1) ?? ""), (wacc) => Number((wacc + 0.01).toFixed(6)));
+}
+
 /** Through the grid and not the workbook's `write`, which would credit the assistant. */
-async function raiseWacc({ grid, workbook }: Spreadsheet): Promise<void> {
-  const name = (await workbook.names()).find((one) => one.name === "WACC");
-  const { sheet, area } = parseRange(name?.refers_to.slice(1) ?? "") ?? {};
-  if (!sheet || !area) throw new Error("The WACC cell is gone. Reset the sample to get it back.");
-  await workbook.select(sheet, area);
-  const cell = sheetOf(grid, sheet).getRange(rangeOf(area));
-  cell.setValue(Number(((Number(cell.getRawValue()) || 0) + 0.01).toFixed(6)));
+async function enter(
+  { grid, workbook }: Spreadsheet,
+  place: ReturnType<typeof parseRange>,
+  change: (old: number) => number,
+): Promise<void> {
+  const cell = place && findSheet(grid, place.sheet ?? "")?.getRange(rangeOf(place.area));
+  const old = cell?.getRawValue();
+  if (!place || !cell || typeof old !== "number")
+    throw new Error("That cell is gone. Reset the sample to get it back.");
+  await workbook.select(cell.getSheetId(), place.area);
+  cell.setValue({ v: change(old), f: null, si: null });
 }
 
 export function Notes({ notes }: { notes: string[] }) {
