@@ -46,6 +46,8 @@ def test_sound_models_have_no_findings():
         (fill("B6:I6", "=SUM(B2:B4)", 30), ("short_sum", "B6:I6", "high")),
         (fill("B6:I6", "=SUM(B3:B5)", 30), ("short_sum", "B6:I6", "high")),
         (put("E3", [["1,250.50"]]), ("text_number", "E3", "high")),
+        (put("E3", [["2019"]]), ("text_number", "E3", "high")),
+        (put("B12", [[5, "6", 7]]), ("text_number", "C12", "medium")),
         (put("E7", [[("=IFERROR(#REF!,0)", 0)]]), ("error", "E7", "medium")),
     ],
 )

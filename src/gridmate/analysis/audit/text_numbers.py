@@ -17,7 +17,7 @@ from gridmate.workbook.sheet import Sheet
 
 _LISTED_IN_A_COLUMN = 5
 _NUMBER = re.compile(r"\s*[-+(]?\s*[$€£¥]?\s*-?(?!0\d)\d{1,15}(?:[,.\s'’]\d{1,15}){0,5}\s*[$€£%]?\s*[-)]?\s*")
-_NOT_AN_AMOUNT = re.compile(r"\s*(?:(?:19|20)\d\d|\d\d?\.\d\d?\.\d+|\(?\d\))\s*")
+_HEADING = re.compile(r"\s*(?:(?:19|20)\d\d|\d\d?\.\d\d?\.\d+|\(?\d\))\s*")
 _PASS_OVER_TEXT = frozenset({"SUM", "SUBTOTAL", "AVERAGE", "MIN", "MAX", "MEDIAN", "NPV", "IRR", "XIRR", "XNPV"})
 _AROUND = frozenset({"IF", "IFERROR", "ROUND", "ABS"})
 
@@ -37,19 +37,27 @@ def text_numbers(graph: Graph) -> Iterator[Finding]:
 
 
 def _judged(graph: Graph, sheet: Sheet, row: int, column: int, text: str) -> Finding | None:
-    block = Block.of_cell(sheet.id, row, column)
+    block, above = Block.of_cell(sheet.id, row, column), is_number(sheet.cell(row - 1, column).value)
+    if not above and _HEADING.fullmatch(text):
+        return None
     if total := _total_that_skips(graph, block):
         return Finding("text_number", "high", block, f'"{text}" is text, which a total passes over.', (total,))
-    above, below = (is_number(sheet.cell(row + step, column).value) for step in (-1, 1))
-    if above and (below or all(is_number(sheet.cell(row, column + step).value) for step in (-1, 1))):
+    beside = all(is_number(sheet.cell(row, column + step).value) for step in (-1, 1))
+    if (above and is_number(sheet.cell(row + 1, column).value)) or (beside and _is_amount_column(sheet, row, column)):
         return Finding("text_number", "medium", block, f'"{text}" is text among numbers.')
     return None
+
+
+def _is_amount_column(sheet: Sheet, row: int, column: int) -> bool:
+    """A column of codes between two of numbers has more such texts above or below."""
+    around = (sheet.cell(row + step, column).value for step in (-1, 1))
+    return not any(isinstance(value, str) and _NUMBER.fullmatch(value) for value in around)
 
 
 def _numeric_texts(sheet: Sheet) -> Iterator[tuple[int, int, str]]:
     for _, page in sorted(sheet.pages.items()):
         values = set(chain.from_iterable(row.values for row in page.values()))
-        texts = {v for v in values if type(v) is str and _NUMBER.fullmatch(v) and not _NOT_AN_AMOUNT.fullmatch(v)}
+        texts = {v for v in values if type(v) is str and _NUMBER.fullmatch(v)}
         for number, row in sorted(page.items()) if texts else ():
             for column, cell in row.cells() if not texts.isdisjoint(row.values) else ():
                 if cell.value in texts and not cell.formula:
