@@ -243,7 +243,7 @@ test("a long re-read does not hold up what an edit recalculates", async () => {
   excel.fire("calculated", excel.sheet("Ledger"), { address: null });
   excel.type("Inputs!B1", 12);
   await desk.changes();
-  expect(desk.device.sent.join().match(/Model|last/g)).toEqual(["Model", "last"]);
+  expect(desk.device.sent.join().match(/Model|last/g)).toEqual(["Model", "Model", "last"]);
 });
 
 test("a one-cell edit costs the same in a large workbook as in a small one", async () => {

@@ -1,6 +1,15 @@
 /** The cells behind the fake Excel. Nothing here fires an event. */
 
-import { type Area, cellArea, sameName, type Shift, shiftArea, span, WHOLE_SHEET } from "../../src/workbook/addresses";
+import {
+  type Area,
+  cellArea,
+  height,
+  sameName,
+  type Shift,
+  shiftArea,
+  span,
+  WHOLE_SHEET,
+} from "../../src/workbook/addresses";
 import { evaluate, fail, type Reference, rewrite, type Scope, type Value } from "./formulas";
 
 const SPILLING = /^=SEQUENCE\(([^,]+)(?:,([^,]+))?\)$/;
@@ -57,8 +66,11 @@ export class Sheet {
   }
 
   each(area: Area, visit: (cell: Cell, row: number, column: number) => void): void {
-    for (const [row, cells] of this.rows) {
-      if (row < area.top || row > area.bottom) continue;
+    const rows =
+      height(area) < this.rows.size ? Array.from({ length: height(area) }, (_, r) => area.top + r) : this.rows.keys();
+    for (const row of rows) {
+      const cells = this.rows.get(row);
+      if (!cells || row < area.top || row > area.bottom) continue;
       for (const [column, cell] of cells) if (area.left <= column && column <= area.right) visit(cell, row, column);
     }
   }
@@ -152,7 +164,8 @@ export class Book {
     const changed = new Map<Sheet, Area[]>();
     for (const [sheet, cell, at, before] of formulas) {
       this.compute(sheet, cell, done);
-      if (JSON.stringify(cell) !== before) changed.set(sheet, [...(changed.get(sheet) ?? []), at]);
+      if (JSON.stringify(cell) === before) continue;
+      if (!changed.get(sheet)?.push(at)) changed.set(sheet, [at]);
     }
     return changed;
   }
@@ -190,7 +203,10 @@ export class Book {
     const area = { ...at, bottom: at.top + height - 1, right: at.left + width - 1 };
     const fits = height >= 1 && width >= 1 && height * width <= 100_000;
     const free = fits && !sheet.usedArea(area, (cell) => cell !== anchor && isFilled(cell));
-    Object.assign(anchor, { value: free ? 1 : { error: "#SPILL!" }, spill: free ? area : undefined });
+    Object.assign(anchor, {
+      value: free ? 1 : { error: "#SPILL!" },
+      spill: free && height * width > 1 ? area : undefined,
+    });
     for (let index = 1; free && index < height * width; index++) {
       const [row, column] = [at.top + Math.floor(index / width), at.left + (index % width)];
       sheet.set(row, column, { ...sheet.get(row, column), value: index + 1, spilled: true });

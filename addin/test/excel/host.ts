@@ -14,6 +14,9 @@ type Done = (result: unknown) => void;
 
 const wrapped = (...items: unknown[]): object => ({ toArray: () => items });
 
+/** office.js makes this call by itself and catches no failure of it, so no fault is aimed at it. */
+const isStartUp = (request: string): boolean => request.includes("NotifyActionHandlerReady");
+
 /** `later` runs a task on a later tick. A new host is a new start of the add-in: the last one's handlers are dead. */
 export function hostFor(excel: FakeExcel, later: (task: () => void) => void): object {
   const subscribed = new Set<ExcelEvent["kind"]>();
@@ -28,7 +31,7 @@ export function hostFor(excel: FakeExcel, later: (task: () => void) => void): ob
   function answer(request: string): string {
     const failure = (Code: string): string => JSON.stringify({ Error: { Code, Message: Code } });
     const refusal = request.length > excel.payloadBytes ? "RequestPayloadSizeLimitExceeded" : excel.onBatch(request);
-    if (refusal) return failure(refusal);
+    if (refusal && !isStartUp(request)) return failure(refusal);
     const root = workbookObject(excel, subscribed, references);
     const batch = new Batch(excel, root, references, JSON.parse(request) as Request);
     const response = JSON.stringify(excel.as("addin", () => batch.run()));
@@ -38,8 +41,7 @@ export function hostFor(excel: FakeExcel, later: (task: () => void) => void): ob
   function runBatch(message: unknown[], done: Done): void {
     const [request, flags] = [message[4] as string, message[6] as number];
     if (excel.editingCell && flags & DELAY_FOR_CELL_EDIT) return void setTimeout(() => runBatch(message, done), 20);
-    // office.js does not catch a failure of its own start-up call, which touches no workbook.
-    if (excel.editingCell && !request.includes("NotifyActionHandlerReady")) return done(wrapped(STATUS.cellEditMode));
+    if (excel.editingCell && !isStartUp(request)) return done(wrapped(STATUS.cellEditMode));
     const response = answer(request);
     excel.traffic.batches++;
     excel.traffic.bytes += request.length + response.length;

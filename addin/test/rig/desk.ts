@@ -146,7 +146,7 @@ function sheetContent(sheet: Sheet, lastRow: number): object {
   sheet.each({ ...WHOLE_SHEET, bottom: lastRow }, (cell, row, column) => {
     const address = formatArea(cellArea(row, column));
     if (isFilled(cell)) cells[address] = [cell.value === 0 ? 0 : cell.value, cell.formula ?? null, cell.format ?? null];
-    if (cell.spill && formatArea(cell.spill) !== address) spills[formatArea(cell.spill)] = "spill";
+    if (cell.spill) spills[formatArea(cell.spill)] = "spill";
   });
   return {
     name: sheet.name,
