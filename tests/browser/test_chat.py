@@ -5,10 +5,7 @@ from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility
 from tests.support.fake_claude_script import Call, Gate, HttpError, Reply, Thinking
-
-
-def system_of(request):
-    return "".join(block["text"] for block in request["system"])
+from tests.support.wire import context_of, text_of
 
 
 async def test_edit_reaches_the_model_and_makes_the_earlier_answer_stale(pane, model):
@@ -20,9 +17,9 @@ async def test_edit_reaches_the_model_and_makes_the_earlier_answer_stale(pane, m
     await pane.excel('excel.paste("Inputs!B2", [[0.105], [0.025]])')
     await expect(first.get_by_role("button", name=re.compile(r"now 1,?587\.07 \(DCF!B6 has changed"))).to_be_visible()
     await pane.ask("What moved?")
-    changes = system_of(model.requests[-1])
+    changes = context_of(model.requests[-1])
     assert re.search(r"WACC.*\b9%.*10\.5%", changes)
-    assert re.search(r"Enterprise value.*1853\.78.*1587\.07", changes)
+    assert re.search(r"Enterprise value.*1,?853\.78.*1,?587\.07", changes)
     await check_accessibility(pane.page)
 
     await pane.excel('excel.insert("DCF!1:2"); excel.paste("Inputs!B2", [[0.09], [0.02]])')
@@ -60,7 +57,7 @@ async def test_question_asked_while_the_hub_is_down_is_sent_once_after_the_edits
     await pane.page.reload()
     await expect(pane.questions).to_contain_text(["First", "Second"])
     assert len(model.requests) == 2
-    assert "12.3%" in system_of(model.requests[-1])
+    assert "12.3%" in context_of(model.requests[-1])
 
 
 async def test_chat_is_shown_from_the_cache_before_the_hub_answers(pane):
@@ -107,7 +104,7 @@ async def test_steps_show_as_they_happen_and_the_receipt_holds_the_exact_prompt(
     await expect(receipt).to_contain_text(re.compile(r"Cost \$0\.\d+"))
     await expect(receipt.get_by_role("list", name="Tokens by part")).to_contain_text("Cells")
     shown = await receipt.get_by_role("group", name="System prompt").text_content()
-    assert shown == "\n".join(block["text"] for block in model.requests[0]["system"])
+    assert shown == text_of(model.requests[0]["system"])
     await check_accessibility(pane.page)
 
 
@@ -140,7 +137,7 @@ async def test_pins_mentions_and_the_budget_decide_what_a_large_workbook_sends(p
     await pane.page.get_by_role("button", name="Left out").click()
     await expect(pane.page.get_by_role("listitem").filter(has_text="Staff line 333")).to_contain_text("pinned")
     await pane.shows("of 800 cells")
-    assert "Cost plan line 1" in system_of(model.requests[0])
+    assert "Cost plan line 1" in context_of(model.requests[0])
 
 
 async def test_mode_and_settings_reach_the_request(pane, model):
@@ -162,7 +159,9 @@ async def test_mode_and_settings_reach_the_request(pane, model):
 
 async def test_chats_are_listed_searched_linked_renamed_and_deleted(pane, model):
     model.script.append("Keep leverage under 4.5x.")
-    await pane.ask("Debt covenants")
+    model.small_script.append({"title": "Debt covenants", "tags": ["leverage"]})
+    await pane.ask("What do the lenders want?")
+    await expect(pane.page.get_by_role("heading", name="Debt covenants")).to_be_visible()
     await pane.send("/new")
     await pane.composer.press_sequentially("Recall @")
     await pane.page.get_by_role("option", name="Debt covenants").click()
@@ -174,12 +173,13 @@ async def test_chats_are_listed_searched_linked_renamed_and_deleted(pane, model)
     await pane.click("All chats")
     chats = pane.page.get_by_role("list", name="Chats").get_by_role("listitem")
     await expect(chats).to_have_count(2)
+    await expect(chats.filter(has_text="@1")).to_contain_text("leverage")
     await pane.click("More for Debt covenants", "Rename")
     await pane.page.get_by_label("Title").fill("Lender terms")
     await check_accessibility(pane.page)
     await pane.page.keyboard.press("Enter")
     await expect(pane.button("More for Lender terms")).to_be_focused()
-    await pane.page.get_by_label("Search chats").fill("lender")
+    await pane.page.get_by_label("Search chats").fill("lender terms")
     await expect(chats).to_have_count(1)
 
     await pane.click("More for Lender terms", "Delete")
@@ -187,3 +187,22 @@ async def test_chats_are_listed_searched_linked_renamed_and_deleted(pane, model)
     await pane.shows("No chat matches.")
     await pane.click("Back")
     await pane.shows("Ask about this workbook")
+
+
+async def test_long_chat_opens_at_its_end_and_can_be_read_to_its_start_by_keyboard(pane, hub, model):
+    model.script.append("> " * 5_000 + "Too deep to parse")
+    wire = await hub.connect(await pane.synced())
+    for turn in range(1, 28):
+        await wire.ask(f"Turn {turn}.")
+
+    await pane.button("All chats").press("Enter")
+    await pane.page.get_by_role("button", name="54 messages").press("Enter")
+    await expect(pane.composer).to_be_focused()
+    await expect(pane.questions.last).to_be_in_viewport()
+    await pane.page.get_by_role("log").press("Home")
+    await expect(pane.button("Go to the latest")).to_be_visible()
+    await pane.page.keyboard.press("Tab")
+    await pane.page.keyboard.press("Enter")
+    await expect(pane.questions.first).to_contain_text("Turn 1.")
+    await expect(pane.questions).to_have_count(27)
+    await expect(pane.replies.first).to_contain_text("Too deep to parse")

@@ -4,6 +4,7 @@ import re
 from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility
+from tests.support.pane import Pane
 
 
 async def test_timeline_says_who_changed_what_and_leads_with_what_changed_while_away(pane):
@@ -81,3 +82,19 @@ async def test_removed_workbook_leaves_no_chat_in_the_browser(pane):
     assert "secret" not in await pane.page.evaluate("JSON.stringify(localStorage)")
     await pane.click("Start again")
     await pane.shows("Ask about this workbook")
+
+
+async def test_pane_follows_offices_theme_and_says_what_it_cannot_see_or_does_not_track(browser, hubs):
+    hub = await hubs(max_workbook_cells=2_000)
+    ledger = 'excel.paste("A1", Array.from({length: 2_000}, (_, row) => [row, row]))'
+    theme = "external.GetContext().GetOfficeThemeInfo = () => JSON.stringify({bodyBackgroundColor: 0x262626})"
+    pane = await Pane.beside_excel(browser, hub, f"{ledger}; {theme}")
+    await pane.open(hub.token)
+    await pane.shows(re.compile(r"does not see the last [\d,]+ rows of Sheet1"))
+    await expect(pane.composer).to_have_css("color", "rgb(255, 255, 255)")
+
+    other = await hub.connect(await pane.synced())
+    await other.edit({"op": "sync_begin", "sheets": [{"sheet": "Sheet1", "range": "A1:B2000"}]}, {"op": "sync_end"})
+    await pane.excel('excel.type("B1", 7)')
+    await pane.click("Track here")
+    await pane.shows_no("Another pane is tracking")

@@ -60,13 +60,15 @@ class Pane:
         await self.page.goto(f"{self.hub.url}/taskpane" + (f"#token={token}" if token else ""))
 
     async def synced(self):
+        """Gives the workbook's id, once the hub has all of it."""
+
         async def has_ended():
             for workbook in (await self.hub.api("GET", "/api/workbooks"))["workbooks"]:
                 wire = await self.hub.connect(workbook["id"])
                 wire.drop()
-                return wire.welcome["synced"]
+                return wire.welcome["synced"] and workbook["id"]
 
-        await eventually(has_ended)
+        return await eventually(has_ended)
 
     async def close(self):
         await self.page.goto(f"{self.hub.url}/healthz")

@@ -13,6 +13,7 @@ import { isBusy, unsentOf } from "./chats";
 import { useFollowEnd } from "./follow";
 import { Question, UnsentQuestion } from "./question";
 import { Reply, Working } from "./reply";
+import { hasReceipt } from "./transcript";
 import { Welcome } from "./welcome";
 
 export function ChatView() {
@@ -46,9 +47,7 @@ export function ChatView() {
   );
 
   function showLatestReceipt() {
-    const reply = chat.messages.findLast(
-      ({ role, lookup, status }) => role === "assistant" && !lookup && status !== "streaming",
-    );
+    const reply = chat.messages.findLast(hasReceipt);
     if (reply) showReceipt(reply.id);
     else warn(new Error("No model has answered in this chat yet."));
   }

@@ -10,6 +10,7 @@ import { WhatTheModelSaw } from "../receipt/receipt";
 import css from "./chat.module.css";
 import { Markdown } from "./markdown";
 import { withoutMarks } from "./references";
+import { hasReceipt } from "./transcript";
 
 interface ReplyProps {
   reply: Message;
@@ -24,7 +25,7 @@ export const Reply = memo(function Reply({ reply, onRetry, showsReceipt, onRecei
   const streaming = status === "streaming";
   return (
     <article className={css.reply} aria-label="Reply" aria-busy={streaming}>
-      {reply.lookup && <Hint>From Gridmate itself, with no model</Hint>}
+      {reply.lookup && <Hint>Looked up without a model</Hint>}
       <div className={css.work}>
         {thinking && (
           <Fold summary="Thinking">
@@ -33,8 +34,8 @@ export const Reply = memo(function Reply({ reply, onRetry, showsReceipt, onRecei
         )}
         <Steps steps={steps} live={streaming} />
       </div>
-      <ReplyProposals reply={reply} />
       {text && <Markdown text={text} citations={citations} streaming={streaming} />}
+      <ReplyProposals reply={reply} />
       {streaming && !steps.some((step) => step.status === "running") && <Working />}
       <Doubts citations={citations} />
       <Ending reply={reply} onRetry={onRetry} />
@@ -44,7 +45,7 @@ export const Reply = memo(function Reply({ reply, onRetry, showsReceipt, onRecei
           {onRetry && !brokeOff(reply) && (
             <IconButton label="Retry" icon={<ArrowClockwiseRegular />} onClick={onRetry} />
           )}
-          {!reply.lookup && (
+          {hasReceipt(reply) && (
             <Button
               appearance="subtle"
               size="small"

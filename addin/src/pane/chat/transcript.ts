@@ -34,3 +34,8 @@ export function isAnswering(messages: Message[]): boolean {
   const last = messages.at(-1);
   return last !== undefined && (last.role === "user" || last.status === "streaming");
 }
+
+/** A look-up, or the answer to `/remember`, ends well without any use of a model. */
+export function hasReceipt({ role, status, usage }: Message): boolean {
+  return role === "assistant" && status !== "streaming" && (status !== "complete" || Boolean(usage));
+}

@@ -2,7 +2,7 @@ import { Checkbox, Field, Input, Select, Textarea } from "@fluentui/react-compon
 import { useState } from "react";
 import type { Block, NewBlock } from "../../protocol";
 import { Confirm } from "../parts/confirm";
-import { Columns } from "../parts/layout";
+import { Checks, Columns } from "../parts/layout";
 import { usePane, useStatus } from "../services";
 
 /** In the order in which they are listed. */
@@ -98,7 +98,7 @@ export function BlockForm({ block, onSaved, onClose }: BlockFormProps) {
           onChange={(_, { value }) => change({ expires_at: endOfDay(value) })}
         />
       </Field>
-      <div>
+      <Checks>
         <Checkbox
           label="Send with every question"
           disabled={BLOCK_TYPES[fields.type].standing}
@@ -110,7 +110,7 @@ export function BlockForm({ block, onSaved, onClose }: BlockFormProps) {
           checked={fields.scope === "user"}
           onChange={(_, { checked }) => change({ scope: checked ? "user" : "workbook" })}
         />
-      </div>
+      </Checks>
     </Confirm>
   );
 }

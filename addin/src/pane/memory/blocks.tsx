@@ -1,6 +1,6 @@
 import { Button } from "@fluentui/react-components";
 import { AddRegular, LightbulbRegular, PinFilled, PinRegular } from "@fluentui/react-icons";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { Block, BlockPatch, Blocks } from "../../protocol";
 import { caption, day } from "../format";
 import { Confirm } from "../parts/confirm";
@@ -12,6 +12,8 @@ import { usePane } from "../services";
 import { BLOCK_TYPES, BlockForm } from "./block-form";
 import type { JobQueue } from "./jobs";
 import css from "./memory.module.css";
+
+const IN_VIEW = 25;
 
 const SOURCES: Record<Block["source"], string> = {
   manual: "Added by you",
@@ -57,12 +59,15 @@ export function BlockList({ jobs }: { jobs: JobQueue }) {
 
 function Groups({ blocks, onChange }: { blocks: Block[]; onChange: () => void }) {
   const byId = new Map(blocks.map((block) => [block.id, block]));
-  const list = (some: Block[]) => (
-    <List>
-      {some.map((block) => (
-        <BlockItem key={block.id} block={block} replaced={byId.get(block.replaces ?? "")} onChange={onChange} />
-      ))}
-    </List>
+  const list = (some: Block[]): ReactNode => (
+    <>
+      <List>
+        {some.slice(0, IN_VIEW).map((block) => (
+          <BlockItem key={block.id} block={block} replaced={byId.get(block.replaces ?? "")} onChange={onChange} />
+        ))}
+      </List>
+      {some.length > IN_VIEW && <Fold summary={`${some.length - IN_VIEW} more`}>{list(some.slice(IN_VIEW))}</Fold>}
+    </>
   );
   const current = blocks.filter((block) => !isRetired(block));
   const suggested = current.filter(({ status }) => status === "suggested");

@@ -8,6 +8,7 @@ import {
   DialogTitle,
 } from "@fluentui/react-components";
 import { type ReactNode, useEffect, useState } from "react";
+import { colorScheme, useHostTheme } from "../theme";
 import { useAction } from "./action";
 import { Form, Problem } from "./layout";
 import css from "./parts.module.css";
@@ -26,11 +27,12 @@ interface ConfirmProps {
 /** A dialog that is open for as long as it is rendered. Its children are a question, or the fields of a form. */
 export function Confirm({ title, action, disabled, onConfirm, onClose, children }: ConfirmProps) {
   const { run, busy, error } = useAction();
+  const theme = useHostTheme();
   const [opener] = useState(() => document.activeElement);
   useEffect(() => () => void (opener instanceof HTMLElement && opener.focus()), [opener]);
   return (
     <Dialog open onOpenChange={onClose}>
-      <DialogSurface className={css.dialog}>
+      <DialogSurface className={css.dialog} style={{ colorScheme: colorScheme(theme) }}>
         <Form onSubmit={() => onConfirm && !busy && run(() => onConfirm().then(onClose))}>
           <DialogBody>
             <DialogTitle>{title}</DialogTitle>

@@ -66,6 +66,11 @@ export function Columns({ children }: Parent) {
   return <div className={css.columns}>{children}</div>;
 }
 
+/** Checkboxes, lined up with the text around them. */
+export function Checks({ children }: Parent) {
+  return <div className={css.checks}>{children}</div>;
+}
+
 export function Form({ onSubmit, children }: Parent & { onSubmit: () => void }) {
   return (
     <form

@@ -1,8 +1,8 @@
 import { Button, Spinner } from "@fluentui/react-components";
 import { type ReactNode, useCallback, useEffect, useState, useSyncExternalStore } from "react";
 import { explain } from "../hub";
-import { usePane } from "../services";
-import { Problem } from "./layout";
+import { usePane, useStatus } from "../services";
+import { Hint, Problem } from "./layout";
 import css from "./parts.module.css";
 
 export interface Resource<T> {
@@ -58,6 +58,9 @@ interface LoadedProps<T> {
 
 export function Loaded<T>({ resource, label, children }: LoadedProps<T>) {
   const { data, error, reload } = resource;
+  // Offline, the banner says why, and the route is fetched again without being asked.
+  const offline = useStatus().connection === "offline";
+  const waiting = offline ? <Hint>This will show when the hub is back.</Hint> : !error && <Loading label={label} />;
   const retry = (
     <Button size="small" onClick={reload}>
       Try again
@@ -65,8 +68,8 @@ export function Loaded<T>({ resource, label, children }: LoadedProps<T>) {
   );
   return (
     <>
-      <Problem action={retry}>{error}</Problem>
-      {data === undefined ? !error && <Loading label={label} /> : children(data)}
+      <Problem action={retry}>{!offline && error}</Problem>
+      {data === undefined ? waiting : children(data)}
     </>
   );
 }

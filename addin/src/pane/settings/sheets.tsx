@@ -1,9 +1,8 @@
 import { Checkbox } from "@fluentui/react-components";
 import { useState } from "react";
 import { Confirm } from "../parts/confirm";
-import { Section } from "../parts/layout";
+import { Checks, Section } from "../parts/layout";
 import { usePane, useStatus } from "../services";
-import css from "./settings.module.css";
 
 export function SheetSettings() {
   const { sync } = usePane();
@@ -11,7 +10,7 @@ export function SheetSettings() {
   const [excluding, setExcluding] = useState<string | null>(null);
   return (
     <Section title="Sheets that Gridmate may read" hint="The cells of a sheet without a tick never leave Excel.">
-      <div className={css.sheets}>
+      <Checks>
         {sheets.map(({ name, excludedBy }) => (
           <Checkbox
             key={name}
@@ -21,7 +20,7 @@ export function SheetSettings() {
             onChange={(_, { checked }) => (checked ? sync.setExcluded(name, false) : setExcluding(name))}
           />
         ))}
-      </div>
+      </Checks>
       {excluding !== null && (
         <Confirm
           title={`Exclude ${excluding}?`}

@@ -51,7 +51,7 @@ function Obstacle({ status, sync }: { status: SyncStatus; sync: Sync }) {
   if (status.connection === "offline") {
     return (
       <Notice tone="warning" title="Offline." action={button("Try now", () => sync.reconnect())}>
-        The hub cannot be reached. Keep working: your edits and questions go when it is back.
+        Keep working: your edits and questions go when the hub is back.
       </Notice>
     );
   }
