@@ -20,7 +20,6 @@ from gridmate.text.tokens import count_tokens
 
 SEEDS = 5
 SESSIONS, MESSAGES = 24, 25
-GOAL = 0.8
 
 
 def planted(facts: list[dict[str, str]], chance: random.Random) -> list[list[str]]:
@@ -51,7 +50,7 @@ async def main(tokens: int) -> None:
     print(f"{'question':10}{'asked':>7}{'recall':>8}{'newest':>8}")
     for kind in sorted(asked, reverse=True):
         print(f"{kind:10}{asked[kind]:7}{recalled[kind] / asked[kind]:8.0%}{newest[kind] / asked[kind]:8.0%}")
-    print(f"The goal is {GOAL:.0%}. The largest recall had {largest:,} of {tokens:,} tokens.")
+    print(f"The largest recall had {largest:,} of {tokens:,} tokens.")
 
 
 if __name__ == "__main__":

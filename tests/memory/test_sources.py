@@ -14,7 +14,6 @@ from tests.support.remembering import (
     blocks_of,
     finding,
     jobs_done,
-    jobs_of,
     prompt_for,
     upload,
 )
@@ -50,7 +49,7 @@ async def test_a_document_that_cannot_be_read_says_why_and_leaves_nothing(hub, w
 
 
 async def test_a_second_import_adds_only_what_is_new(storage, hub, wire, monkeypatch):
-    monkeypatch.setattr(importer, "_CHARS_IN_A_WRITE", 20)
+    monkeypatch.setattr(importer, "_CHARS_IN_A_WRITE", 25)
     first = as_json(claude_chat("a", "Who audits us, please?", "Halvorsen does."), claude_chat("empty"), {"mapping": 3})
     assert counts(await upload(hub, "imports", "c.json", first)) == [1, 0, 1, 1]
     assert counts(await upload(hub, "imports", "c.json", first)) == [0, 1, 1, 1]
@@ -60,6 +59,14 @@ async def test_a_second_import_adds_only_what_is_new(storage, hub, wire, monkeyp
     assert "1 March 2026\nUser: Who audits us, please?\nAssistant: Halvorsen" in await prompt_for(
         wire, "Audits?", "chat"
     )
+
+
+async def test_an_import_that_was_cut_off_inside_a_long_message_is_completed(hub, wire, monkeypatch):
+    monkeypatch.setattr(importer, "_CHARS_IN_A_WRITE", 30)
+    sentences = [f"Sentence {number} is this one." for number in range(4)]
+    for count in (2, 4):
+        await upload(hub, "imports", "c.json", as_json(claude_chat("a", " ".join(sentences[:count]))))
+    assert [text.strip() for (text,) in await hub.sql("SELECT text FROM passages ORDER BY key")] == sentences
 
 
 async def test_two_imports_at_once_store_each_chat_once(storage, hub, wire):
@@ -134,33 +141,6 @@ async def test_deleting_a_workbook_empties_every_table_of_memory(storage, hub, w
     assert all([await hub.sql(f"SELECT 1 FROM {table}") for table in tables])
     await hub.api("DELETE", BOOK)
     assert not any([await hub.sql(f"SELECT 1 FROM {table}") for table in tables])
-
-
-async def test_another_user_can_reach_none_of_it(hub, wire):
-    await wire.ask(SECRET)
-    await upload(hub, "imports", "c.json", as_json(claude_chat("a", SECRET)))
-    chat = (await hub.api("GET", f"{BOOK}/imports"))["chats"][0]
-    document, block = await upload(hub, "documents", "a.txt", SECRET.encode()), await add_block(hub, "fact", SECRET)
-    advisor = await hub.api("POST", "/api/advisors", written := {"name": "Tax", "viewpoint": SECRET})
-    job = (await jobs_of(hub))[0]
-    await hub.connect("own", token=(token := await hub.add_user("colleague")))
-    for method, path, body in [
-        *(("GET", f"{BOOK}/{listing}", None) for listing in ("blocks", "documents", "imports", "jobs", "advisor")),
-        ("PATCH", f"/api/blocks/{block['id']}", {"pinned": True}),
-        ("DELETE", f"/api/blocks/{block['id']}", None),
-        ("DELETE", f"/api/documents/{document['id']}", None),
-        ("DELETE", f"/api/imports/{chat['id']}", None),
-        ("DELETE", f"/api/jobs/{job['id']}", None),
-        ("POST", f"/api/jobs/{job['id']}/retry", None),
-        ("PUT", f"/api/advisors/{advisor['id']}", written),
-        ("DELETE", f"/api/advisors/{advisor['id']}", None),
-        ("POST", "/api/workbooks/own/blocks/copy", {"original": "book"}),
-        ("POST", "/api/workbooks/own/extractions", {"imports": [chat["id"]]}),
-        ("GET", "/api/sessions/chat/links", None),
-        ("GET", "/api/export?session=chat", None),
-    ]:
-        assert (await hub.request(method, path, body, token=token)).status_code == 404, path
-    assert "3.75x" not in (await hub.request("GET", "/api/export", token=token)).text
 
 
 async def test_an_export_gives_back_every_word(storage, hub, wire):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -37,6 +38,7 @@ class Occasion:
     writes: Mapping[str, list[str]]
     """A line for each write that a reply made, by the reply's id."""
 
+    @cached_property
     def terms(self) -> list[str]:
         """A follow-up such as "and why?" is about the question before it."""
         wanted = query_terms(without_mentions(self.question.text))
@@ -54,7 +56,7 @@ async def gather_history(connection: AsyncConnection, occasion: Occasion, budget
     recalls = occasion.options.history == "recall"
     if not (excerpts.most_passages and (recalls or others)):
         return window, []
-    corpus, wanted = await postings.corpus(connection, session.workbook_key), occasion.terms()
+    corpus, wanted = await postings.corpus(connection, session.workbook_key), occasion.terms
     excerpts.pass_over([occasion.question.text])
     sent = await _sent_whole(connection, own, window) if own else range(0)
     if own and recalls and sent.start > own.keys.start:
@@ -75,10 +77,11 @@ async def _window(
 ) -> Window:
     shares = WITH_RECALL if occasion.options.history == "recall" or leave_room else ALONE
     most_if_whole = budget * (shares.most_for_least_turns if leave_room else 1)
-    # A long session need not be read back through the whole budget to learn that it does not fit.
-    enough = budget * shares.most if own and own.tokens > 1.1 * budget else most_if_whole
     said: list[Said] = [as_said(message, occasion.writes) for message in occasion.newest]
-    while said and said[0].seq > 1 and Window(said).tokens <= enough:
+    # The passages' sum is a close enough count to spare a long session from being read back.
+    if shares is WITH_RECALL and own and own.tokens > 1.1 * budget:
+        return choose_window(said, budget, shares)
+    while said and said[0].seq > 1 and Window(said).tokens <= most_if_whole:
         older = await messages.page(connection, occasion.session.key, before=said[0].seq, limit=_PAGE)
         if not older:
             break

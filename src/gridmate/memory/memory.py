@@ -98,7 +98,7 @@ class Memory:
         budget = self._settings.history_tokens if options.history_tokens is None else options.history_tokens
         window, recalled = await gather_history(connection, occasion, budget)
         in_force = await blocks.in_force(connection, session.user_key, session.workbook_key)
-        chosen = choose_blocks(in_force, occasion.terms(), self._settings.memory_tokens)
+        chosen = choose_blocks(in_force, occasion.terms, self._settings.memory_tokens)
         profile = await people.profile(connection, session.user_key)
         panel = await advisors.instructions(connection, session.user_key, options.advisors, question)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 from gridmate.claude.request import Json
@@ -16,18 +17,22 @@ _TRIMMED = " […]"
 _LEAST_TRIMMED_TOKENS = 24
 _SELECTION_CHARS = 100
 
+_note_tokens = lru_cache(maxsize=2_000)(count_tokens)
+
 
 @dataclass(frozen=True)
 class Shares:
-    """Of the budget, for a session that does not fit it."""
+    """For a session that does not fit its budget."""
 
-    least: float
     most: float
+    """Of the budget."""
     most_for_least_turns: float
+    least: float
+    """Of the longest window that is allowed."""
 
 
-WITH_RECALL = Shares(0.15, 0.4, 0.75)
-ALONE = Shares(0.5, 1, 1)
+WITH_RECALL = Shares(most=0.4, most_for_least_turns=0.75, least=0.4)
+ALONE = Shares(most=1, most_for_least_turns=1, least=0.6)
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ def as_said(message: StoredMessage, writes: Mapping[str, list[str]]) -> Said:
         note = "".join(f"\n[{line}]" for line in lines)
         text = (text + note).strip()
     # One token is for the line end that joins them.
-    return Said(message.role, message.seq, text, tokens + count_tokens(note) + 1)
+    return Said(message.role, message.seq, text, tokens + _note_tokens(note) + 1)
 
 
 def choose_window(said: Sequence[Said], budget: int, shares: Shares) -> Window:
@@ -81,7 +86,7 @@ def choose_window(said: Sequence[Said], budget: int, shares: Shares) -> Window:
     counts = [count for count, total in enumerate(totals, 1) if count >= LEAST_TURNS and total <= shares.most * budget]
     if not counts:
         return _trimmed(said[-2 * LEAST_TURNS :], int(shares.most_for_least_turns * budget))
-    counts = [count for count in counts if totals[count - 1] >= shares.least * budget] or counts[-1:]
+    counts = [count for count in counts if totals[count - 1] >= shares.least * totals[counts[-1] - 1]]
     # Starting at the roundest turn number that will do keeps the start still for many turns, with no state to store.
     count = max(counts, key=lambda count: _roundness(turns[count - 1][0].seq // 2))
     return Window(list(said[-2 * count :]))

@@ -147,7 +147,9 @@ async def delete_source(connection: AsyncConnection, key: int) -> None:
 
 async def passages_by_keys(connection: AsyncConnection, keys: Sequence[int]) -> list[Passage]:
     """In the order of the keys, less those that name nothing."""
-    found = {row.key: Passage(*row) for row in await connection.execute(_PASSAGES_BY_KEY, {"keys": list(keys)})}
+    found = {
+        one.key: one for one in map(Passage._make, await connection.execute(_PASSAGES_BY_KEY, {"keys": list(keys)}))
+    }
     return [found[key] for key in keys if key in found]
 
 

@@ -17,7 +17,7 @@ from gridmate.memory.imports.json_objects import json_objects
 from gridmate.memory.prose import flattened
 from gridmate.settings import MIB
 
-MAX_EXPANSION = 200
+MAX_EXPANSION = 100
 """Times the size of a zip."""
 MAX_NESTING = 2
 MAX_BREAKS = 1_000

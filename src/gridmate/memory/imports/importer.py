@@ -70,7 +70,9 @@ class Importer:
     async def _store_chat(self, chat: Chat, earlier: Source | None) -> None:
         stored = await self._db.read(sources.message_ids, earlier.key) if earlier else set()
         held, grew = earlier.passages if earlier else 0, False
-        pieces = _pieces(chat, (line for line in chat.lines if line.id not in stored), "" if held else chat.title)
+        pieces = _pieces(
+            chat, (line for line in _in_parts(chat.lines) if line.id not in stored), "" if held else chat.title
+        )
         while piece := await asyncio.to_thread(next, pieces, None):
             if not await self._db.write(self._append, chat, held, piece):
                 break  # Another import is storing this chat.
@@ -92,7 +94,7 @@ class Importer:
         )
         if not await sources.append(connection, key, held, piece):
             return False
-        if chat.kind == "instructions":
+        if chat.kind == "instructions" and not held:
             for text in itertools.islice(filter(str.strip, cut(chat.lines[0].text, MAX_BLOCK_CHARS)), _MOST_GUIDELINES):
                 found = {"source_key": key, "quote": text, "created_at": began_at}
                 await keep(
@@ -109,6 +111,13 @@ def _next_batch(chats: Iterator[Chat]) -> list[Chat]:
         if chars >= _CHARS_IN_A_WRITE:
             break
     return batch
+
+
+def _in_parts(lines: list[Line]) -> Iterator[Line]:
+    """A message too long for one write, such as an attached report, is stored as several."""
+    for line in lines:
+        for place, text in enumerate(cut(line.text, _CHARS_IN_A_WRITE)):
+            yield line._replace(id=f"{line.id}.{place}", text=text)
 
 
 def _pieces(chat: Chat, lines: Iterable[Line], title: str) -> Iterator[list[Indexed]]:
