@@ -85,7 +85,9 @@ def buyout():
         dpo | DPO
         capex | Capital spending
     """, 12)  # fmt: skip
-    for place, name in enumerate(("Revolver", "Term Loan A", "Term Loan B", "Second lien", "Sub. notes", "Seller note")):
+    for place, name in enumerate(
+        ("Revolver", "Term Loan A", "Term Loan B", "Second lien", "Sub. notes", "Seller note")
+    ):
         model.panel(f"Debt!F{6 + 9 * place}", 4, f"""
             # {name}
             open | Beginning balance | {{end<}}
@@ -146,7 +148,9 @@ def property_fund():
             noi | NOI | {egi}-SUM({tax:ins})
             ds | Debt service
         """, 48, f"{town}.")  # fmt: skip
-        model.panel(f"P{place:02}x!B14", 1, "price | Acquisition price\nyear | Stabilised NOI | SUM({noi*})/4", 1, f"{town}.")
+        model.panel(
+            f"P{place:02}x!B14", 1, "price | Acquisition price\nyear | Stabilised NOI | SUM({noi*})/4", 1, f"{town}."
+        )
     model.panel("Loan!B2", 1, "amount | Loan amount\nrate | Coupon")
     model.text("Loan!E6", "Month", "Date")
     for month in range(1, 361):
@@ -185,7 +189,9 @@ def property_fund():
 def cap_table():
     """Headers of two rows over holders, stacked rounds, and an exit table keyed by its amounts."""
     model, rounds = ModelWriter(), ("Seed", "Series A", "Series B", "Series C", "Series D")
-    holders = [f"{name} {kind}" for kind in ("Ventures", "Family Trust", "Capital", "Holdings") for name in _HOLDERS.split()]
+    holders = [
+        f"{name} {kind}" for kind in ("Ventures", "Family Trust", "Capital", "Holdings") for name in _HOLDERS.split()
+    ]
     for place, name in enumerate(rounds):
         column = "DHLPT"[place]
         model.text(f"'Cap table'!{column}3", name)
@@ -231,7 +237,9 @@ def subsidiaries():
     for sheet, names in labels.items():
         model.text(f"{sheet}!C2", *(None if quarter else year for year in range(2024, 2032) for quarter in range(4)))
         model.text(f"{sheet}!C3", *["Q1", "Q2", "Q3", "Q4"] * 8)
-        lines = "\n".join(f"{key} | {name}" for key, name in zip(("rev", "cos", "pay", "dep", "net"), names, strict=True))
+        lines = "\n".join(
+            f"{key} | {name}" for key, name in zip(("rev", "cos", "pay", "dep", "net"), names, strict=True)
+        )
         model.panel(f"{sheet}!A4", 2, lines, 32, f"{sheet}.")
     model.ask("¿Cuál es la amortizacion en Q2 2027?", "España.dep@14")
     model.ask("日本の2029年Q3の人件費はいくらですか", "日本.pay@23")

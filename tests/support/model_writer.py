@@ -49,7 +49,9 @@ class ModelWriter:
             if label:
                 self._series[scope + key] = Series(sheet, label, place[gap:])
                 for period, cell in enumerate(place[gap:]):
-                    self._cells.append((sheet, *cell, self._random.uniform(100, 99_999), None, (formula, period), scope))
+                    self._cells.append(
+                        (sheet, *cell, self._random.uniform(100, 99_999), None, (formula, period), scope)
+                    )
 
     def ask(self, question, needs, selection=None):
         """Cells are given as `key` or `key@period`, with periods counted from 1."""

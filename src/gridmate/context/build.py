@@ -24,7 +24,7 @@ __all__ = ["Context", "Inquiry", "build_context", "find_rows"]
 _OPEN, _CLOSE = "<current_context>\n", "</current_context>"
 _ALL_CELLS = "# All the cells\n"
 _KEY_CELLS = "# Key inputs and outputs\n"
-_CHOSEN_CELLS = "# Cells chosen for this question\nThis is part of the workbook. read_range, find, trace and query fetch the rest.\n"
+_CHOSEN_CELLS = "# Cells chosen for this question\nread_range, find, trace and query fetch the rest.\n"
 _CHANGES = "# Changes since the previous question\n"
 _CHANGES_SHARE, _CHANGES_SHARE_BESIDE_ALL = 0.45, 0.125
 _CHANGED_CELLS_SHOWN = 20
@@ -108,7 +108,7 @@ def _chosen_parts(index: WorkbookIndex, inquiry: Inquiry, room: int, changes: So
     key = Canvas(index, share - outline[1] - counted(_KEY_CELLS)[1])
     show_key_cells(key)
     key_cells = _titled(_KEY_CELLS, key)
-    chosen = Canvas(index, room - outline[1] - key_cells[1] - counted(_CHOSEN_CELLS)[1])
+    chosen = Canvas(index, room - outline[1] - key_cells[1] - counted(_CHOSEN_CELLS)[1], after=key)
     choose_cells(
         chosen, inquiry, [Block.of_cell(each.sheet, *each.edit[:2]) for each in changes.edits[:_CHANGED_CELLS_SHOWN]]
     )

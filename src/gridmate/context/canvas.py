@@ -19,7 +19,8 @@ _HEADINGS = 2
 class Canvas:
     """`room` is an estimate while cells are added. `write` makes the budget exact."""
 
-    def __init__(self, index: WorkbookIndex, budget: int) -> None:
+    def __init__(self, index: WorkbookIndex, budget: int, after: "Canvas | None" = None) -> None:
+        """The notes of a canvas that it comes `after` are not repeated."""
         self.index, self.budget, self.room = index, budget, budget
         self.rows: dict[tuple[int, int], ShownRow] = {}
         """By sheet and row, in the order of their coming."""
@@ -27,7 +28,7 @@ class Canvas:
         """For each sheet that is on the canvas."""
         self._runs_by_row: dict[tuple[int, int], list[Run]] = {}
         self._written: set[Run] = set()
-        self._named: set[object] = set()
+        self._named: set[object] = {note for notes in after._notes.values() for note in notes} if after else set()
         self._added: list[tuple[dict[Any, Counted], Iterable[Any]]] = []
 
     def show(self, sheet: int, line: Line, columns: Iterable[int], why: Why, chars: int = TEXT_CHARS) -> bool:
@@ -84,8 +85,9 @@ class Canvas:
     def note(self, sheet: int, text: str) -> None:
         """A line under the sheet's name, if there is room."""
         note = counted(text + "\n")
-        if note not in self._notes.get(sheet, ()) and (cost := note[1] + self._opening_tokens(sheet)) <= self.room:
+        if note not in self._named and (cost := note[1] + self._opening_tokens(sheet)) <= self.room:
             self.room -= cost
+            self._named.add(note)
             self._notes.setdefault(sheet, []).append(note)
 
     def write(self) -> Counted:

@@ -118,7 +118,7 @@ def _rank_edits(by_kind: defaultdict[ChangeKind, list[CellChange]]) -> list[Cell
 
 
 def _rank_effects(index: WorkbookIndex, effects: list[CellChange]) -> list[CellChange]:
-    """The first new errors, then outputs, then the steps between. A row's last and first cells come before its others."""
+    """The first new errors, then outputs, then the steps between. A row's ends come before its other cells."""
     keys = {(sheet, area.top) for sheet, area in (*index.key_cells.outputs, *index.key_cells.checks)}
     rows = {key: list(cells) for key, cells in groupby(effects, key=lambda each: (each.sheet, each.edit.row))}
     errors = [key for key, cells in rows.items() if kind_of_change(cells[-1].edit) == "error"][:_FIRST_ERRORS]

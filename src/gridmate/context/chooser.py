@@ -25,15 +25,17 @@ from gridmate.workbook.sheet import Row
 from gridmate.workbook.values import Value
 
 _Arguments = ParamSpec("_Arguments")
+_Wish = tuple[float, int, Callable[..., None], tuple[object, ...]]
 
 _LEAST_RELEVANCE = 0.01
 _MOST_REFUSALS = 25
-_ENOUGH_ROWS, _TOKENS_A_ROW, _WISHES_A_ROW = 170, 50, 20
-_COMPLETED_ROW = 30
+_ENOUGH_ROWS, _TOKENS_A_ROW, _WISHES_A_ROW = 170, 70, 20
+_COMPLETED_ROW, _TOKENS_A_WHOLE_ROW = 30, 120
 _NEXT_LEVEL, _ALONG_THE_ROW, _THROUGH_A_LINK = 0.5, 0.3, 0.9
 _LONG_RANGE = 60
 _WIDE_RANGE = 14
 _SCANNED = 1_500
+_SAMPLE = 12
 _TOTAL = re.compile(r"(?:(?:sub|grand )?totals?\b.*)?", re.IGNORECASE)
 
 
@@ -49,7 +51,7 @@ class Chooser:
 
     def __init__(self, canvas: Canvas, focus: Focus) -> None:
         self._canvas, self._focus, self._sheets, self._graph = canvas, focus, canvas.index.sheets, canvas.index.graph
-        self._wishes: list[tuple[float, int, Callable[..., None], tuple[object, ...]]] = []
+        self._wishes: list[_Wish] = []
         self._order = count()
         self._refusals = 0
         self._done: set[object] = set()
@@ -62,7 +64,8 @@ class Chooser:
         **_: _Arguments.kwargs,
     ) -> None:
         if relevance >= _LEAST_RELEVANCE:
-            heappush(self._wishes, (-relevance, next(self._order), grant, arguments))
+            wish: _Wish = -relevance, next(self._order), grant, arguments
+            heappush(self._wishes, wish)
 
     def run(self, least: float = 0) -> None:
         """Until the canvas is full, or no wish of that relevance is left, or there are rows enough."""
@@ -76,7 +79,7 @@ class Chooser:
 
     def complete_rows(self) -> None:
         """Beyond a point, whole rows with their formulas tell more than further fragments do."""
-        for (sheet, row), shown in list(self._canvas.rows.items()):
+        for (sheet, row), shown in list(self._canvas.rows.items())[: self._canvas.budget // _TOKENS_A_WHOLE_ROW]:
             if self._is_full():
                 return
             if shown.why and (line := shown.line) and 0 < len(line.values) <= _COMPLETED_ROW:
@@ -157,7 +160,8 @@ class Chooser:
             if not (below := self._sheets[sheet].line(number, line.left)) or not below.values:
                 return
             if _TOTAL.fullmatch(below.label):
-                return self.line(relevance, sheet, below, claim)
+                self.line(relevance, sheet, below, claim)
+                return
 
     def around(self, relevance: float, sheet: int, row: int, column: int, why: Why) -> None:
         """The rest of a cell's line, and what feeds the cell before it, which explains a change."""
@@ -220,7 +224,7 @@ class Chooser:
             if columns or any(left <= column <= right for column in line.labels):
                 self.cells(relevance, sheet, line, columns, Claim(claim.why, claim.depth / (1 + done / 4), claim.chars))
                 done += 1 + len(columns) // 3
-        if number < bottom:
+        if number < bottom and (done < _SAMPLE or block.area.height <= _SCANNED // 4 or claim.why.reason == "pinned"):
             patience = 3 if block.area.height > _SCANNED else 12 if block.area.height > _LONG_RANGE else 40
             self.wish(first / (1 + (done / patience) ** 2), self._rows, first, block, rows, done, claim)
 
@@ -249,7 +253,12 @@ class Chooser:
         index = self._sheets[sheet]
         if top == bottom and left == right:
             if (line := index.line(top, left)) and (left in line.values or left in line.labels):
-                self.cells(relevance, sheet, line, [left] if left in line.values else [], claim)
+                onward = (
+                    claim._replace(depth=_THROUGH_A_LINK)
+                    if claim.depth > _ALONG_THE_ROW and is_plain_link(index.sheet.cell(top, left).formula)
+                    else claim
+                )
+                self.cells(relevance, sheet, line, [left] if left in line.values else [], onward)
                 self.wish(relevance * 0.15, self.line, sheet, line, Claim(claim.why, 0.2))
             return
         if block.area.size > 12 and relevance > 0.2 and result:  # What a look-up found has the formula's own value.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from gridmate.context.asked_periods import Spellings
 from gridmate.context.index import SheetIndex
-from gridmate.context.question import Question, Spellings
+from gridmate.context.question import Question
 from gridmate.context.scoring import Scorer
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
-from gridmate.workbook.layout.periods import Period
 from gridmate.workbook.values import Value
 
 Tier = tuple[float, Sequence[int]]
@@ -82,11 +82,6 @@ class Focus:
         best += (column for column in ranked[:_MOST_AT_FIRST] if named[column] > 0.45 * named[ranked[0]])
         known = self._headers[header] = best, sorted({*others, *ranked[:_WIDE]}.difference(best))
         return known
-
-
-def spellings_of(period: Period) -> Spellings:
-    """For a period that is known exactly, such as the selected cell's."""
-    return [(key, 1.0) for key in reversed(period.keys()) if key[1].isdigit() or "#" in key]
 
 
 def landmarks(values: Sequence[Value]) -> list[int]:

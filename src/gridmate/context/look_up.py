@@ -44,7 +44,12 @@ def _matches(index: WorkbookIndex, inquiry: Inquiry) -> Iterator[tuple[str, tupl
             label, value = str(index.naming(sheet, row, column)), figure(cell, index.workbook.date1904)
             yield (
                 where,
-                (_plain(label), _plain(value), _link(where), _code(cell.formula and cell.formula.text(row, column))),
+                (
+                    _plain(label),
+                    _plain(value),
+                    _link(where),
+                    _code(cell.formula.text(row, column) if cell.formula else None),
+                ),
             )
 
 

@@ -20,7 +20,7 @@ _TAGGED = re.compile(rf"(?<!\w)#({_SHEET})(?![\w!'])")
 _BARE = re.compile(r"(?<![\w!$:#])(\$?[A-Z]{1,3}\$?\d{1,7}(?::\$?[A-Z]{1,3}\$?\d{1,7})?)(?![\w!])|\b[Rr]ow (\d{1,7})\b")
 _NAME = re.compile(r"[^\W\d][\w.]*\w")
 _NUMBER = re.compile(
-    r"(?<![\w.])(\d{1,3}(?:,\d{3}){1,5}|\d{1,15})(?:\.(\d{1,15}))? ?(%|x\b|k\b|mm?\b|bn?\b|million|billion)?(?![\w,]\w)",
+    r"(?<![\w.])(\d{1,3}(?:,\d{3}){1,5}|\d{1,15})(?:\.(\d{1,15}))? ?(%|x\b|k\b|mm?\b|bn?\b|[mb]illion)?(?![\w,]\w)",
     re.IGNORECASE,
 )
 _SCALES = {"%": (0.01, 1), "k": (1e3, 1), "m": (1e6, 1e3, 1), "b": (1e9, 1e6, 1e3, 1)}

@@ -57,7 +57,7 @@ def write_outline(index: WorkbookIndex, name: str, budget: int, whole: bool = Fa
     else:
         details = zip(*map(_descriptions, sheets), strict=True) if 8 * len(sheets) < room else ()
         fitting = (list(each) for each in details if sum(tokens for _, tokens in each) <= room * 0.9)
-        listed = next(fitting, None) or [_list("Sheets: ", [_name(each) for each in sheets], max(room, 20))]
+        listed = next(fitting, []) or [_list("Sheets: ", [_name(each) for each in sheets], max(room, 20))]
     lines += [*listed, *_definitions(index, room - sum(tokens for _, tokens in listed))]
     return "".join(text for text, _ in lines), sum(tokens for _, tokens in lines)
 

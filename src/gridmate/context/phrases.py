@@ -27,20 +27,29 @@ def phrase_of(text: str) -> Phrase:
     return _remembered(text) if len(text) <= _LONGEST_KEPT else _read(text[:_LONGEST_READ])
 
 
+def numbered(name: str, mark: str) -> str | None:
+    """One term for "Customer 14" or "Series B", whose second word says little alone."""
+    return f"{name} {mark}" if name.isalpha() and (len(mark) == 1 or (mark.isdecimal() and len(mark) <= 4)) else None
+
+
 def _read(text: str) -> Phrase:
-    stems, known, terms = stems_of(text), synonyms(), {}
+    stems, known = stems_of(text), synonyms()
+    terms: dict[str, int] = {}
     for place, each in enumerate(stems):
         terms[each] = terms.get(each, 0) | 1 << place
         for name, concept in known.by_first_stem.get(each, ()):
             if stems[place : place + len(name)] == name and concept not in known.needs:
                 terms[concept] = terms.get(concept, 0) | ((1 << len(name)) - 1) << place
+    for place, pair in enumerate(pairwise(stems)):
+        if tag := numbered(*pair):
+            terms[tag] = 3 << place
     main, bracket, _ = text.partition("(")
     size = (len(stems_of(main)) or len(stems)) if bracket else len(stems)
     if 2 <= size <= 6 and all(map(str.isalpha, stems[:size])):
         for parts in (stems[:size], words(main)):
             terms[INITIALS + "".join(part[0] for part in parts)] = (1 << size) - 1
     if period := period_of(Cell(text), date1904=False):
-        terms |= dict.fromkeys(period.keys(), (1 << len(stems)) - 1)
+        terms |= dict.fromkeys(period.terms(), (1 << len(stems)) - 1)
     return Phrase(terms, frozenset(pairwise(stems)), len(stems), (1 << len(stems)) - (1 << size))
 
 

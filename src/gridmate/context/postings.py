@@ -10,6 +10,7 @@ from itertools import chain
 from gridmate.context.phrases import phrase_of
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.layout.kinds import period_of
+from gridmate.workbook.layout.lines import KEY_COLUMNS
 from gridmate.workbook.layout.periods import count_key
 from gridmate.workbook.sheet import EMPTY_ROW, PAGE_ROWS, Cell, Row
 from gridmate.workbook.values import CellError
@@ -77,7 +78,7 @@ def rows_in(pages: Iterable[tuple[int, int]]) -> Iterator[int]:
 def key_terms(number: float, number_format: str | None, date1904: bool) -> tuple[str, ...]:
     """The terms of a number or date that a row may be known by."""
     if period := period_of(Cell(number, None, number_format), date1904):
-        return tuple(period.keys())
+        return tuple(period.terms())
     return (count_key("", int(number)),) if number % 1 == 0 and 0 <= number < _LARGEST_KEY else ()
 
 
@@ -88,6 +89,6 @@ def _terms_of(row: Row, date1904: bool) -> set[str]:
         start, previous = start if column == previous + 1 else column, column
         if type(value) is str:
             terms.update(phrase_of(value).terms)
-        elif column - start < 2 and (type(value) is int or type(value) is float):
+        elif column - start < KEY_COLUMNS and (type(value) is int or type(value) is float):
             terms.update(key_terms(value, number_format, date1904))
     return terms

@@ -1,9 +1,9 @@
 """Writes out whole ranges, with their labels, headers and formulas."""
 
 from gridmate.context.canvas import Canvas
-from gridmate.context.rows import Why
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.notation import address
+from gridmate.context.rows import Why
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.values import MAX_TEXT_CHARS
 

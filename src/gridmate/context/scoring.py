@@ -14,6 +14,7 @@ from gridmate.context.postings import key_terms
 from gridmate.context.question import Question
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
+from gridmate.workbook.layout.periods import count_key, unit_counted
 
 Filled = dict[int, float]
 """What each slot of the question is worth in some text."""
@@ -67,12 +68,21 @@ class Scorer:
         filled: Filled = {}
         for place, text in enumerate(line.texts):
             merge(filled, self.in_text(text), 1 if place < len(line.labels) else _IN_OTHER_TEXT)
-        row = index.sheet.row(line.row)
-        for value, _, number_format in map(row.cell, line.labels if line.keyed else [line.left]):
-            if isinstance(value, int | float):
-                for term in key_terms(value, number_format, index.layout.date1904):
-                    merge(filled, self.worth.get(term, {}), 1 if line.keyed else 0.5)
+        for column in line.labels if line.keyed else [line.left]:
+            merge(filled, self._in_key(index, line, column), 1 if line.keyed else 0.5)
         return dict(sorted(filled.items()))
+
+    def _in_key(self, index: SheetIndex, line: Line, column: int) -> Filled:
+        """Under "Month", 24 is month 24 before it is any other 24."""
+        value, _, number_format = index.sheet.cell(line.row, column)
+        filled: Filled = {}
+        if isinstance(value, int | float):
+            header = line.header_over(column)
+            unit = unit_counted(header.names[column]) if header and self.question.periods and value < 1_900 else None
+            for term in key_terms(value, number_format, index.layout.date1904):
+                merge(filled, self.worth.get(term, {}), 0.6 if unit else 1)
+            merge(filled, self.worth.get(count_key(unit, int(value)), {}) if unit else {})
+        return filled
 
     def in_surroundings(self, index: SheetIndex, line: Line) -> Filled:
         key = index.sheet.id, line.sections, line.parent

@@ -13,10 +13,11 @@ from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
 
 _ROWS_A_TERM = 40
-_MOST_CANDIDATES = 400
+_MOST_CANDIDATES = 300
 _MOST_HITS = 120
 _SECTION_ROWS = 15
 _TELLING_HEADING = 3
+_LONG_SHEET = 2_000
 _AT_HOME = 1.1
 # A long table counts for no more than a sheet of a model, or its words would seem commonplace.
 _ROWS_COUNTED, _ROWS_WITH_TERM_COUNTED = 300, 25
@@ -68,7 +69,7 @@ class Search:
         scored.sort(key=lambda hit: -hit.score)
         self.strength = scored[0].score if scored else 0.0
         """The best score. About 4 stands for one telling word."""
-        self.hits = _by_relevance(scored) if scored else []
+        self.hits = _by_relevance(list(self._without_floods(scored))) if scored else []
         """The best first, each with its relevance, from 0 to 1."""
 
     def sheet_relevance(self) -> dict[int, float]:
@@ -113,6 +114,18 @@ class Search:
                     rows = both
                     slots.update(terms[other])
         return [*first, *islice(rows_in(rows.items()), _ROWS_A_TERM // 2)]
+
+    def _without_floods(self, scored: list[Hit]) -> Iterator[Hit]:
+        """A long table gives a few rows, and none that is far behind its best. The rest is for a query."""
+        best: dict[int, float] = {}
+        taken: Counter[int] = Counter()
+        for hit in scored:
+            if not hit.column and self._index.sheets[hit.sheet].row_count > _LONG_SHEET:
+                taken[hit.sheet] += 1
+                behind = hit.score < 0.7 * best.setdefault(hit.sheet, hit.score)
+                if taken[hit.sheet] > (_ROWS_A_TERM // 4 if behind else _ROWS_A_TERM):
+                    continue
+            yield hit
 
     def _best_headings(self, rows: dict[int, set[int]]) -> list[tuple[int, int]]:
         """The lines under them are candidates too, since their own labels may be no more than "Total" or "Closing"."""

@@ -1,14 +1,15 @@
-"""Turns an inquiry into wishes for cells. This is where each source of relevance gets its weight: 1 is the best match."""
+"""Turns an inquiry into wishes for cells. Each source of relevance gets its weight here: 1 is the best match."""
 
 from collections.abc import Iterable, Sequence
 
+from gridmate.context.asked_periods import Spellings, spellings_of
 from gridmate.context.canvas import Canvas
 from gridmate.context.chooser import Chooser, Claim
-from gridmate.context.focus import Focus, spellings_of
+from gridmate.context.focus import Focus
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.inquiry import Inquiry
 from gridmate.context.mentions import cells_quoted, places_hinted, places_mentioned
-from gridmate.context.question import Question, Spellings
+from gridmate.context.question import Question
 from gridmate.context.rows import Why
 from gridmate.context.search import Search
 from gridmate.workbook.addresses import Range
@@ -80,9 +81,9 @@ class _Wishes:
             for place, (sheet, area) in enumerate(blocks[:30]):
                 relevance = (0.25 - 0.19 * self.certainty) / (1 + place / 8)
                 chooser.wish(relevance, chooser.line_at, sheet, area.top, area.left, claim)
-        for sheet, relevance in [(self.home, 0.5), *((hit.sheet, 0.6 * each) for each, hit in self.search.hits[:20])]:
-            if sheet:
-                sheets[sheet] = max(sheets.get(sheet, 0), relevance)
+        likely = [(hit.sheet, 0.6 * relevance) for relevance, hit in self.search.hits[:20]]
+        for sheet, relevance in likely + [(block.sheet, 0.5) for block in self.selection[:1]]:
+            sheets[sheet] = max(sheets.get(sheet, 0), relevance)
         crowd = 1 + sum(len(each.clues.lines) for each in self.index.sheets.values()) / 500
         for sheet, each in self.index.sheets.items():
             relevance, lines = (0.04 + 0.1 * sheets.get(sheet, 0)) / crowd, each.clues.lines
@@ -162,7 +163,7 @@ class _Wishes:
                 chooser.wish(relevance, chooser.column, sheet, *column, claim)
                 continue
             chooser.wish(relevance, chooser.line, sheet, line, claim)
-            if rank < 30 and line.values:
+            if rank < (30 if question.wants_total else 8) and line.values and len(line.texts) < 3 and not line.keyed:
                 chooser.wish(relevance * (0.9 if question.wants_total else 0.3), chooser.total_below, sheet, line, near)
             if rank < 8:
                 chooser.wish(

@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from functools import lru_cache
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 _COMMON = """
     a about again all also am an and any anything are as at be been being both but by can could did do does doing for

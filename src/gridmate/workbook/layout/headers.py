@@ -1,20 +1,24 @@
 """Joins the bands of neighbouring rows into headers, and finds how far down each one holds."""
 
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from gridmate.workbook.addresses import MAX_ROWS, Area
+from gridmate.workbook.layout.bands import Band
 from gridmate.workbook.layout.display import show_value
-from gridmate.workbook.layout.kinds import NUMBER, VALUES, WORDS, kinds_of, period_of
-from gridmate.workbook.layout.marks import REACH, Band, Marks, clusters
+from gridmate.workbook.layout.kinds import BLANK, NUMBER, VALUES, WORDS, kinds_of, period_of
+from gridmate.workbook.layout.marks import Marks
 from gridmate.workbook.layout.periods import Period, counted_keys, status_in
-from gridmate.workbook.layout.units import states_units
+from gridmate.workbook.layout.surroundings import REACH, clusters
+from gridmate.workbook.layout.units import is_unit
 from gridmate.workbook.sheet import Cell, Row, Sheet
 
-MAX_HEADERS = 2_000
+_MOST_HEADERS = 2_000
 _MOST_ROWS = 5
+_LAST_COUNT = 1_900
+_NEARBY = 50
 _LONGEST_NAME = 120
 
 
@@ -40,7 +44,7 @@ class Header:
         """The columns in each period. Those of a calendar are also counted, as year 1 or month 1 and so on."""
         found: dict[str, list[int]] = {}
         for column, period in sorted(self.periods.items()):
-            for key in period.keys():
+            for key in period.terms():
                 found.setdefault(key, []).append(column)
         for key, column in counted_keys(self.periods):
             found.setdefault(key, []).append(column)
@@ -60,49 +64,46 @@ class Header:
 
 def find_headers(sheet: Sheet, marks: Mapping[int, Marks], date1904: bool) -> list[Header]:
     """From the top down."""
-    headers: list[Header] = []
-    for number, band in _bands(sheet, marks):
-        left, right = band.cells.columns[0], band.cells.columns[-1]
-        earlier = [header for header in headers[-20:] if header.overlaps(left, right)]
-        if earlier and _continues(sheet, earlier[-1], number, band):
-            header = earlier[-1]
-            header.rows, header.left, header.right = (
-                sorted({*header.rows, number}),
-                min(header.left, left),
-                max(header.right, right),
-            )
-        elif any(_is_data_under(header, band, date1904) for header in earlier):
-            continue
-        elif len(headers) < MAX_HEADERS:
-            headers.append(header := Header([number], left, right, is_grid=band.kind == "grid"))
-        else:
-            break
-        header.is_timeline |= band.kind in ("periods", "counter")
-        for column, cell in band.cells.cells():
-            _name_column(header, band, number, column, cell, date1904)
+    headers = _stack_bands(sheet, marks, date1904)
     ends = sorted(number for number, found in marks.items() if found.ends_a_block)
     for place, header in enumerate(headers):
         _add_rows_above(sheet, header, date1904)
         _add_units_below(sheet, header)
-        later = (
-            each.rows[0]
-            for each in headers[place + 1 : place + 50]
-            if each.overlaps(header.left, header.right) and len(each.names) > 1
-        )
-        _find_bottom(sheet, header, ends, next(later, MAX_ROWS + 1) - 1)
+        later = (each for each in headers[place + 1 : place + _NEARBY] if len(each.names) > 1)
+        limit = next((each.rows[0] - 1 for each in later if each.overlaps(header.left, header.right)), MAX_ROWS)
+        _find_bottom(sheet, header, ends, limit)
         if header.is_timeline:
-            _inherit_calendar(header, headers[max(0, place - 50) : place])
+            _inherit_calendar(header, headers[max(0, place - _NEARBY) : place])
     return headers
 
 
-def _bands(sheet: Sheet, marks: Mapping[int, Marks]) -> Iterator[tuple[int, Band]]:
+def _stack_bands(sheet: Sheet, marks: Mapping[int, Marks], date1904: bool) -> list[Header]:
+    headers: list[Header] = []
+    for number, band in _bands(sheet, marks):
+        left, right = band.cells.columns[0], band.cells.columns[-1]
+        earlier = [header for header in headers[-_NEARBY:] if header.overlaps(left, right)]
+        if earlier and _continues(sheet, header := earlier[-1], number, band):
+            header.rows = sorted({*header.rows, number})
+            header.left, header.right = min(header.left, left), max(header.right, right)
+        elif len(headers) == _MOST_HEADERS or any(_is_data_under(each, band, date1904) for each in earlier):
+            continue
+        else:
+            headers.append(header := Header([number], left, right, is_grid=band.kind == "grid"))
+        header.is_timeline |= band.kind in ("periods", "counter")
+        header.is_grid &= not header.is_timeline
+        for column, cell in band.cells.cells():
+            _name_column(header, band, number, column, cell, date1904)
+    return headers
+
+
+def _bands(sheet: Sheet, marks: Mapping[int, Marks]) -> list[tuple[int, Band]]:
     found = [(number, band) for number, each in marks.items() for band in each.bands]
     for (top, left, _, right), kind in sheet.arrays:
         edge = sheet.row(top - 1).between(left, right)
         known = marks[top - 1].bands if top - 1 in marks else ()
         if kind == "data_table" and len(edge.columns) > 1 and not any(left in band.cells.columns for band in known):
             found.append((top - 1, Band("grid", edge)))
-    return iter(sorted(found, key=lambda entry: (entry[0], entry[1].cells.columns[0])))
+    return sorted(found, key=lambda entry: (entry[0], entry[1].cells.columns[0]))
 
 
 def _is_data_under(header: Header, band: Band, date1904: bool) -> bool:
@@ -126,78 +127,86 @@ def _continues(sheet: Sheet, header: Header, number: int, band: Band) -> bool:
 def _name_column(header: Header, band: Band, number: int, column: int, cell: Cell, date1904: bool) -> None:
     text, period = show_value(cell, date1904), period_of(cell, date1904)
     if band.kind == "counter" and isinstance(cell.value, int | float):
-        text, period = f"{band.unit} {text}", Period(counts=((band.unit, int(cell.value)),))
+        count = int(cell.value)
+        text, period = (
+            f"{band.unit} {text}",
+            Period(count) if count > _LAST_COUNT else Period(counts=((band.unit, count),)),
+        )
     if text:
         header.name(column, text, (number, column), None if band.kind == "grid" else period)
-        header.is_grid &= band.kind == "grid" or not header.is_timeline
 
 
 def _add_rows_above(sheet: Sheet, header: Header, date1904: bool) -> None:
     """Texts just above a header name groups of its columns, as "Forecast" does, or "2024" above four quarters."""
+    upper = [(number, sheet.row(number).between(header.left, header.right)) for number in header.rows[:-1]]
     first = min(header.periods, default=header.left + (not header.is_grid))
-    spans = [(number, _spans(sheet, header, number, header.left)) for number in header.rows[:-1]]
-    for number in range(header.rows[0] - 1, max(header.rows[0] - 3, 0), -1):
+    for number in range(header.rows[0] - 1, header.rows[0] - 3, -1):
         row = sheet.row(number).between(first, header.right)
-        if not row.columns or any(
-            period_of(cell, date1904) is None and kind not in WORDS
-            for kind, (_, cell) in zip(kinds_of(row), row.cells(), strict=True)
-        ):
+        if not row.columns or set(kinds_of(row)) & {NUMBER, BLANK}:
             break
         header.rows.insert(0, number)
-        spans.append((number, _spans(sheet, header, number, first)))
-    for number, found in spans:
-        for column, origin, cell in found:
-            if all(row != number for row, _ in header.cells.get(column, ())):
+        upper.append((number, sheet.row(number).between(header.left, header.right) if _is_dense(row, header) else row))
+    for number, row in upper:
+        for column, origin in _spans(sheet, header, number, row):
+            if all(at != number for at, _ in header.cells[column]):
+                cell = row.cell(origin)
                 header.name(column, show_value(cell, date1904), (number, origin), period_of(cell, date1904), above=True)
+
+
+def _is_dense(row: Row, header: Header) -> bool:
+    """Its texts are then the first words of names, as in "Opening" over "balance", and span nothing."""
+    return len(row.columns) > 1 and 2 * len(row.columns) > len(header.names)
 
 
 def _add_units_below(sheet: Sheet, header: Header) -> None:
     number = header.rows[-1] + 1
     row = sheet.row(number).between(header.left, header.right)
-    if len(row.columns) > 1 and all(isinstance(value, str) and states_units(value) for value in row.values):
+    if len(row.columns) > 1 and all(map(is_unit, row.values)):
         header.rows.append(number)
         for column, cell in row.cells():
             header.name(column, str(cell.value), (number, column), None)
 
 
-def _spans(sheet: Sheet, header: Header, number: int, first: int) -> list[tuple[int, int, Cell]]:
-    """Each named column with the cell above it: its own, a merged one, or the last to its left before a gap."""
-    row = sheet.row(number).between(first, header.right)
+def _spans(sheet: Sheet, header: Header, number: int, row: Row) -> list[tuple[int, int]]:
+    """Each named column with that of the cell above it: its own, a merged one, or the last to its left before a gap."""
     merged = {area.left: area.right for area in sheet.merges if area.top == number}
-    columns, found = sorted(header.names), []
+    columns, dense, found = sorted(header.names), _is_dense(row, header), []
     for places in clusters(columns):
         for column in columns[places.start : places.stop]:
             origin = row.columns[place - 1] if (place := bisect_right(row.columns, column)) else 0
-            if origin and (column <= merged[origin] if origin in merged else origin >= columns[places.start]):
-                found.append((column, origin, row.cell(origin)))
+            if column <= merged.get(origin, origin) or (
+                origin >= columns[places.start] and origin not in merged and not dense
+            ):
+                found.append((column, origin))
     return found
 
 
 def _find_bottom(sheet: Sheet, header: Header, ends: list[int], limit: int) -> None:
     """A timeline holds to the end of the sheet. Other headers outlast a gap only if the same columns go on after it."""
-    left, right = header.left - 1, header.right
-    last = _next_values(sheet, header.rows[-1], header) or (header.rows[-1] + 1, Row())
-    header.block_end = 0
-    for place in range(bisect_right(ends, last[0] - 1), len(ends)):
-        end = min(ends[place], limit)
-        if end < limit and sheet.row(end + 1).between(left, right).columns:
-            continue
-        header.block_end = header.block_end or end
-        if header.is_timeline:
-            return
-        header.bottom = end
-        if end == limit or header.is_grid or not _goes_on(header, _next_values(sheet, end, header)):
-            return
-    header.block_end = header.block_end or header.rows[-1] + 1
-    if not header.is_timeline and header.bottom == MAX_ROWS:
-        header.bottom = header.block_end
+    first, _ = _next_values(sheet, header.rows[-1], header) or (header.rows[-1] + 1, None)
+    block_ends = _block_ends(
+        sheet, header, (ends[place] for place in range(bisect_left(ends, first), len(ends))), limit
+    )
+    header.block_end = bottom = next(block_ends, first)
+    if not header.is_timeline:
+        while not header.is_grid and bottom < limit and _goes_on(header, _next_values(sheet, bottom, header)):
+            if (following := next(block_ends, None)) is None:
+                break
+            bottom = following
+        header.bottom = bottom
+
+
+def _block_ends(sheet: Sheet, header: Header, ends: Iterable[int], limit: int) -> Iterator[int]:
+    for end in ends:
+        if end >= limit or not sheet.row(end + 1).between(header.left - 1, header.right).columns:
+            yield min(end, limit)
 
 
 def _next_values(sheet: Sheet, after: int, header: Header) -> tuple[int, Row] | None:
-    rows = (
-        (number, row.between(header.left, header.right + 1)) for number, row in sheet.rows(after + 1, after + REACH)
-    )
-    return next(((number, row) for number, row in rows if kinds_of(row).strip(WORDS)), None)
+    for number, row in sheet.rows(after + 1, after + REACH):
+        if kinds_of(cells := row.between(header.left, header.right + 1)).strip(WORDS):
+            return number, cells
+    return None
 
 
 def _goes_on(header: Header, found: tuple[int, Row] | None) -> bool:

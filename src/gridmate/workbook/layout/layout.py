@@ -1,22 +1,26 @@
 """The layout of one version of a sheet. It is immutable, and the next version's is repaired from it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.layout.headers import Header, body_of, find_headers
 from gridmate.workbook.layout.kinds import BLANK, NUMBER, TEXT, WORDS, kinds_of
 from gridmate.workbook.layout.lines import Line, cut_into_lines
-from gridmate.workbook.layout.marks import REACH, Heading, Marks, find_marks
+from gridmate.workbook.layout.marks import Heading, Marks, find_marks
+from gridmate.workbook.layout.surroundings import REACH
 from gridmate.workbook.layout.units import states_units
 from gridmate.workbook.sheet import Row, Sheet
 
 _LOOK_BACK = 200
 _LINES_KEPT = 5_000
-_TITLE_ROWS = 3
+_SECTIONS = 3
+_MAIN_HEADINGS = 8
+_TITLES, _LONGEST_TITLE = 3, 120
 _UNITS_ROWS = 12
 
 
@@ -45,17 +49,12 @@ class Layout:
     def updated(self, old: Sheet, new: Sheet) -> "Layout":
         """This very layout, if only numbers have changed."""
         changed = new.rows_changed_since(old)
-        nearby = (
-            changed
-            if not old.pages
-            else sorted({n for at in changed for n in range(max(1, at - REACH), at + REACH + 1)})
-        )
-        differing = {number: marks for number, marks in find_marks(new, nearby) if marks != self.marks.get(number)}
-        same_ranges = (old.arrays, old.merges) == (new.arrays, new.merges)
-        edges = {area.top - 1 for area, kind in new.arrays if kind == "data_table"}
-        edges.update(number for header in self.headers for number in header.rows)
-        if not differing and same_ranges and all(n not in edges and _alike(old.row(n), new.row(n)) for n in changed):
-            return self
+        found = find_marks(new, _within_reach(changed) if old.pages else changed)
+        differing = {number: marks for number, marks in found if marks != self.marks.get(number)}
+        if not differing and (old.arrays, old.merges) == (new.arrays, new.merges):
+            edges = {area.top - 1 for area, kind in new.arrays if kind == "data_table"}.union(self.header_rows)
+            if all(number not in edges and _alike(old.row(number), new.row(number)) for number in changed):
+                return self
         marks = {number: each for number, each in {**self.marks, **differing}.items() if each}
         headers = find_headers(new, marks, self.date1904)
         headings = [heading for number in sorted(marks) for heading in marks[number].headings]
@@ -100,22 +99,20 @@ class Layout:
 
     def sections(self, row: int, left: int, right: int) -> tuple[Heading, ...]:
         """The headings above a row that begin between these columns, the nearest first, each outranking the last."""
-        found: list[Heading] = []
+        found: list[int] = []
         stop = bisect_right(self._heading_rows, row)
-        for place in range(stop - 1, max(stop - _LOOK_BACK, 0) - 1, -1):
-            heading = self.headings[place]
-            if left <= heading.column <= right and (not found or self._ranks[place] < rank):  # noqa: F821
-                rank = self._ranks[place]
-                found.append(heading)
-                if len(found) == 3:
-                    break
-        return tuple(found)
+        for place in reversed(range(max(stop - _LOOK_BACK, 0), stop)):
+            if left <= self.headings[place].column <= right and (
+                not found or self._ranks[place] < self._ranks[found[-1]]
+            ):
+                found.append(place)
+        return tuple(self.headings[place] for place in found[:_SECTIONS])
 
     @cached_property
     def main_headings(self) -> list[Heading]:
-        """The dozen or so that rank highest, from the top down, less the titles."""
-        ranked = sorted(zip(self._ranks, self.headings, strict=True))
-        return sorted([heading for rank, heading in ranked if not rank[0] and heading.text not in self.titles][:8])
+        """Those that rank highest, from the top down, less the titles."""
+        ranked = [heading for _, heading in sorted(zip(self._ranks, self.headings, strict=True))]
+        return sorted([each for each in ranked if not each.minor and each.text not in self.titles][:_MAIN_HEADINGS])
 
     @cached_property
     def _by_end(self) -> list[Header]:
@@ -133,16 +130,23 @@ class Layout:
     def _ranks(self) -> list[tuple[bool, int, int, bool]]:
         """Without fonts to go by, a heading outranks another by standing on it, further left, or in capitals."""
         ranks: list[tuple[bool, int, int, bool]] = []
-        below, stacked = None, 0
-        for heading in reversed(self.headings):
-            stacked = (
-                min(stacked + 1, 2)
-                if below and 0 < below.row - heading.row <= 2 and not below.minor and heading.column <= below.column + 1
-                else 0
-            )
+        stacked = 0
+        upwards = self.headings[::-1]
+        for below, heading in pairwise(upwards[:1] + upwards):
+            stacked = min(stacked + 1, 2) if _stands_on(heading, below) else 0
             ranks.append((heading.minor and not stacked, -stacked, heading.column, not heading.text.isupper()))
-            below = heading
         return ranks[::-1]
+
+
+def _stands_on(heading: Heading, below: Heading) -> bool:
+    return 0 < below.row - heading.row <= 2 and not below.minor and heading.column <= below.column + 1
+
+
+def _within_reach(numbers: list[int]) -> Iterator[int]:
+    done = 0
+    for number in numbers:
+        yield from range(max(done + 1, number - REACH), number + REACH + 1)
+        done = number + REACH
 
 
 def _alike(old: Row, new: Row) -> bool:
@@ -152,33 +156,24 @@ def _alike(old: Row, new: Row) -> bool:
 
 
 def _titles(sheet: Sheet, headers: list[Header]) -> tuple[str, ...]:
-    """The texts at the top that label no number and head no column."""
+    """The texts at the top that label no number and head no column, down to the first header."""
     found: list[str] = []
-    for _, (number, row) in zip(range(_TITLE_ROWS), sheet.rows(), strict=False):
-        if any(
-            header.rows[-1] <= number
-            for header in headers[:5]
-            if not header.is_timeline and header.left <= row.columns[0]
-        ):
-            break
+    for number, row in islice(sheet.rows(), _TITLES):
         kinds = kinds_of(row)
-        named = {column for header in headers[:5] if number in header.rows for column in header.names}
-        texts = [
-            str(v) for c, v, kind in zip(row.columns, row.values, kinds, strict=True) if kind == TEXT and c not in named
-        ]
+        named = {column for header in headers[:_TITLES] if number in header.rows for column in header.names}
+        cells = zip(row.columns, row.values, kinds, strict=True)
+        texts = [str(text)[:_LONGEST_TITLE] for column, text, kind in cells if kind == TEXT and column not in named]
         if named:
-            return tuple(text[:120] for text in [*found, *(text for text in texts if " " in text.strip())][:3])
-        if NUMBER not in kinds and BLANK not in kinds:
-            found += texts
-    return tuple(text[:120] for text in found[:3])
+            found += (text for text in texts if " " in text.strip())
+            break
+        found += texts if NUMBER not in kinds and BLANK not in kinds else ()
+    return tuple(found[:_TITLES])
 
 
 def _units(sheet: Sheet) -> str:
-    rows = (row for _, (_, row) in zip(range(_UNITS_ROWS), sheet.rows(), strict=False))
-    texts = (
-        value
-        for row in rows
-        for value, after in zip(row.values[:4], kinds_of(row)[1:] + TEXT, strict=False)
-        if isinstance(value, str) and after not in (NUMBER, BLANK)
-    )
-    return next(filter(states_units, texts), "")
+    """The first statement near the top that is not the label of one number."""
+    for _, row in islice(sheet.rows(), _UNITS_ROWS):
+        for value, following in zip(row.values, kinds_of(row)[1:] + TEXT, strict=True):
+            if isinstance(value, str) and following not in (NUMBER, BLANK) and states_units(value):
+                return value
+    return ""

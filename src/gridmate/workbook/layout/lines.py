@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import product, takewhile
+from itertools import pairwise, product, takewhile
 from typing import NamedTuple
 
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.layout.headers import Header
-from gridmate.workbook.layout.kinds import DATE, NUMBER, PERIOD, TEXT, WORDS, YEAR, kinds_of
-from gridmate.workbook.layout.marks import REACH, Heading, ends_a_panel, kind_at
+from gridmate.workbook.layout.kinds import BLANK, DATE, NUMBER, PERIOD, TEXT, WORDS, YEAR
+from gridmate.workbook.layout.marks import Heading
+from gridmate.workbook.layout.periods import unit_counted
+from gridmate.workbook.layout.surroundings import REACH, Surroundings
 from gridmate.workbook.sheet import Sheet
 
+KEY_COLUMNS = 3
 _MOST_LABELS = 3
 _MOST_PANELS = 30
 _MOST_TEXTS = 12
@@ -63,10 +66,9 @@ def cut_into_lines(
     sections_of: Callable[[int, int, int], tuple[Heading, ...]],
     date1904: bool,
 ) -> Iterator[Line]:
-    row = sheet.row(number)
-    all_kinds = kinds_of(row)
-    for start, stop in _panels(sheet, number, all_kinds, headers):
-        cells, kinds = row.between(row.columns[start], row.columns[stop - 1]), all_kinds[start:stop]
+    row = Surroundings(sheet, number)
+    for start, stop in _panels(row, headers):
+        cells, kinds = row.cells(start, stop - 1), row.kinds[start:stop]
         columns = cells.columns
         over = tuple(header for header in headers if header.overlaps(columns[0], columns[-1]))
         keys = _keys(kinds, columns, over)
@@ -89,7 +91,7 @@ def cut_into_lines(
             texts=texts,
             headers=tuple(header for header in over if not _stands_apart(sheet, number, values, header)),
             sections=sections_of(number, first - 3, max(first + 1, values[0] if values else 0)),
-            parent=_parent(sheet, number, first, label) if label and values and not keys else None,
+            parent=_parent(row, start + places.start, label) if label and values and not keys else None,
             keyed=bool(keys),
         )
 
@@ -113,45 +115,48 @@ def _name(headers: tuple[Header, ...], column: int) -> str:
     return next((header.names[column] for header in headers if column in header.names), "")
 
 
-def _panels(sheet: Sheet, number: int, kinds: str, headers: list[Header]) -> Iterator[tuple[int, int]]:
-    columns, start, panels = sheet.row(number).columns, 0, 1
+def _panels(row: Surroundings, headers: list[Header]) -> Iterator[tuple[int, int]]:
+    """A new panel may begin at a text, or at the corner of a table, but never inside a table."""
     tables = [header for header in headers if not header.is_timeline and header.right > header.left]
     corners = {header.left - header.is_grid for header in tables}
-    last_value = len(kinds.rstrip(WORDS))
-    for place in range(1, len(kinds)):
-        column, before = columns[place], columns[place - 1]
-        if kinds[place] != TEXT and (column not in corners or column == before + 1):
+    starts = [0]
+    for place, (before, column) in enumerate(pairwise(row.columns), 1):
+        at_corner = column in corners and (column > before + 1 or row.kinds[place] == TEXT)
+        if len(starts) == _MOST_PANELS or not (at_corner or row.kinds[place] == TEXT):
             continue
         if any(header.left <= before and column <= header.right for header in tables):
             continue
-        if not kinds[start:place].strip(WORDS):
-            apart = ends_a_panel(sheet, number, before, column)
-        elif kinds[place] == TEXT and column not in corners:
-            numbered = column == before + 1 and TEXT not in kinds[start:place] and place - start <= 2
-            under_timeline = any(column in header.periods for header in headers)
-            is_unit = kinds[place - 1] == NUMBER and column == before + 1 and place - start <= 2 < last_value - place
-            apart = kinds[place - 1] != TEXT or column > before + 1
-            apart = (
-                apart and place < last_value and not (numbered or is_unit or (under_timeline and column == before + 1))
-            )
-        else:
-            apart = True
-        if apart and panels < _MOST_PANELS:
-            yield start, place
-            start, panels = place, panels + 1
-    if kinds:
-        yield start, len(kinds)
+        if not row.kinds[starts[-1] : place].strip(WORDS):
+            starts += [place] * row.ends_a_panel(place - 1)
+        elif at_corner or _labels_other_values(row, starts[-1], place, headers):
+            starts.append(place)
+    return pairwise([*starts, len(row.kinds)] if row.kinds else [])
+
+
+def _labels_other_values(row: Surroundings, start: int, place: int, headers: list[Header]) -> bool:
+    """Whether a text after values is a new label, and not a note, a unit, or the label after a line's number."""
+    values_after = len(row.kinds.rstrip(WORDS)) - place
+    if values_after <= 0 or not row.touches_next(place - 1):
+        return values_after > 0
+    early = place - start <= 2 and (TEXT not in row.kinds[start:place] or values_after > 2)
+    return not (early or row.kinds[place - 1] == TEXT or any(row.columns[place] in each.periods for each in headers))
 
 
 def _keys(kinds: str, columns: tuple[int, ...], headers: tuple[Header, ...]) -> int:
-    """How many cells at the start of a line are the number or date that it is known by."""
-    if len(kinds) < 2 or kinds[0] == TEXT or any(columns[0] in header.periods for header in headers):
+    """How many cells at the start of a line are the numbers or dates that it is known by."""
+    if len(kinds) < 2 or kinds[0] in (TEXT, BLANK) or kinds[:2] == NUMBER + TEXT:
         return 0
-    if kinds[0] == NUMBER and kinds[1] == TEXT:
+    if any(columns[0] in header.periods for header in headers):
         return 0
-    if kinds[0] == NUMBER and not headers:
-        return 1
-    return 2 if kinds[1] in (DATE, PERIOD, YEAR) and len(kinds) > 2 else 1
+    later = zip(kinds[1:-1], columns[1:KEY_COLUMNS], strict=False)
+    return 1 + len(list(takewhile(lambda cell: _is_a_time(*cell, headers), later)))
+
+
+def _is_a_time(kind: str, column: int, headers: tuple[Header, ...]) -> bool:
+    name = _name(headers, column)
+    return kind in (DATE, PERIOD) or (
+        kind in (NUMBER, YEAR) and len(name.split()) <= 2 and unit_counted(name) is not None
+    )
 
 
 def _label_places(kinds: str) -> range:
@@ -175,10 +180,12 @@ def _stands_apart(sheet: Sheet, number: int, values: tuple[int, ...], header: He
     return True
 
 
-def _parent(sheet: Sheet, number: int, column: int, label: str) -> tuple[int, int] | None:
-    if not _OF_ANOTHER_LINE.fullmatch(label):
-        return None
-    for at in product(range(number - 1, number - REACH, -1), (column, column - 1, column - 2)):
-        if kind_at(sheet, *at) == TEXT and not _OF_ANOTHER_LINE.fullmatch(str(sheet.cell(*at).value)[:_LONGEST_LABEL]):
-            return at
+def _parent(row: Surroundings, place: int, label: str) -> tuple[int, int] | None:
+    if _OF_ANOTHER_LINE.fullmatch(label):
+        for down, right in product(range(-1, -REACH, -1), (0, -1, -2)):
+            at = row.number + down, row.columns[place] + right
+            if row.near(place, down, right) == TEXT and not _OF_ANOTHER_LINE.fullmatch(
+                str(row.sheet.cell(*at).value)[:_LONGEST_LABEL]
+            ):
+                return at
     return None

@@ -21,27 +21,33 @@ _LINES_JUDGED = 150
 _KEPT = 60
 
 _OUTPUTS = {
-    4: r"\b(x?irr|x?npv|moic|moi?m|money multiple|equity multiple|net present value|internal rate of return)\b"
-    r"|\b(enterprise|equity|firm|intrinsic|property) value\b|value per share|implied (share )?price|post.money",
-    3: r"\b(net (income|profit|earnings)|profit after tax|ebitda|noi|net operating income|free cash ?flow|dscr"
-    r"|(closing|ending) cash|runway|payback|break.?even|arr|wacc|ownership|price per share)\b",
-    2: r"\b((total|net) (revenues?|sales|debt|assets|costs?|uses)|gross (profit|margin)|operating (profit|income)|eps)\b"
-    r"|^(revenues?|sales|cash)$",
+    4: re.compile(
+        r"\b(x?irr|x?npv|moic|moi?m|(money|equity) multiple|net present value|internal rate of return|post.money"
+        r"|(enterprise|equity|firm|intrinsic|property) value|value per share|implied (share )?price)\b"
+    ),
+    3: re.compile(
+        r"\b(net (income|profit|earnings)|profit after tax|ebitda|noi|net operating income|free cash ?flow|dscr"
+        r"|(closing|ending) cash|runway|payback|break.?even|arr|wacc|ownership|price per share)\b"
+    ),
+    2: re.compile(
+        r"\b((total|net) (revenues?|sales|debt|assets|costs?|uses)|gross (profit|margin)|operating (profit|income)"
+        r"|eps)\b|^(revenues?|sales|cash)$"
+    ),
 }
-_OUTPUT_PATTERNS = {weight: re.compile(pattern) for weight, pattern in _OUTPUTS.items()}
 _PLAIN_LINK = re.compile(r"=[+-]?(?:[^\W\d][\w.]*)?")
 _CHECK = re.compile(r"\b(checks?|balances\?|balanced|imbalance|reconcil\w+|tie.?out|proof)(?!\w)")
 _INPUT_PLACE = re.compile(r"input|assum|driver|param|scenario|control")
 _OUTPUT_PLACE = re.compile(r"output|result|summary|dashboard|return|valuation")
-_SIGNS: dict[Kind, tuple[str, ...]] = {
-    "LBO": (r"\blbo\b|buyout", r"sponsor", r"\bmoic\b|money multiple", r"(entry|purchase) (ebitda )?multiple", r"term loan|mezz|senior (debt|notes)", r"total (sources|uses)"),
-    "cap table": (r"cap(itali[sz]ation)? table", r"(pre|post).money", r"option pool|esop", r"series [a-e]\b|\bseed\b", r"founder", r"fully.diluted|liquidation pref"),
-    "property": (r"\bnoi\b|net operating income", r"cap rate", r"vacancy|occupancy", r"\brent(al)?\b", r"\bltv\b|loan to value", r"tenant|sq\.? ?f"),
-    "DCF": (r"\bdcf\b|discounted cash", r"\bwacc\b|discount rate", r"terminal|perpetu", r"enterprise value", r"free cash|\bfcff?\b", r"discount factor|present value"),
-    "three-statement": (r"total (current )?assets|balance sheet", r"net (income|profit)|after tax|income statement", r"(from|in) (operati|invest|financ)|operating cash|cash ?flow statement"),
-    "budget": (r"budget|presupuesto", r"actual|cost", r"variance|total"),
-}  # fmt: skip
-_SIGN_PATTERNS = [(kind, re.compile(sign)) for kind, signs in _SIGNS.items() for sign in signs]
+# The signs of each kind of model, with semicolons between.
+_SIGNS: dict[Kind, str] = {
+    "LBO": r"\blbo\b|buyout;sponsor;\bmoic\b;(entry|purchase) multiple;term loan|mezz|senior debt;total (sources|uses)",
+    "cap table": r"cap\w* table;(pre|post).money;option pool|esop;series [a-e]\b;founder;fully.diluted|liquidation",
+    "property": r"\bnoi\b|net operating income;cap rate;vacancy|occupancy;\brent;\bltv\b|loan to value;tenant|sq\.? ?f",
+    "DCF": r"\bdcf\b|discounted cash;\bwacc\b|discount rate;terminal|perpetu;enterprise value;free cash|\bfcff?\b",
+    "three-statement": r"total assets|balance sheet;net (income|profit)|after tax;(from|in) operati|operating cash",
+    "budget": r"budget;actual;variance",
+}
+_SIGN_PATTERNS = [(kind, re.compile(sign)) for kind, signs in _SIGNS.items() for sign in signs.split(";")]
 _SIGNS_NEEDED = 3
 
 
@@ -87,7 +93,7 @@ class KeyCells(NamedTuple):
 def output_weight(label: str) -> int:
     """From 0, for a label that names no usual result, to 4, for one that names what a model is built to find."""
     lower = label.lower()
-    weight = next((weight for weight, pattern in _OUTPUT_PATTERNS.items() if pattern.search(lower)), 0)
+    weight = next((weight for weight, pattern in _OUTPUTS.items() if pattern.search(lower)), 0)
     return max(0, weight - (len(lower.split()) > 4) - 2 * ("%" in lower or "/" in lower or "growth" in lower))
 
 

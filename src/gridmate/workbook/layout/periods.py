@@ -29,7 +29,7 @@ class Period(NamedTuple):
         year, quarter, month, day = (mine or theirs for mine, theirs in zip(self[:4], other[:4], strict=True))
         return Period(year, quarter, month, day, self.counts + other.counts, self.status or other.status)
 
-    def keys(self) -> list[str]:
+    def terms(self) -> list[str]:
         """Search terms for each period that this one lies in. They cannot be mistaken for words."""
         year, quarter, month, day, counts, _ = self
         quarter = quarter or (month + 2) // 3
@@ -116,23 +116,39 @@ def _numeric_date(first: str, second: str, year: str) -> Period:
     return Period(_year(year), 0, month, day) if month <= 12 else Period(_year(year))
 
 
+def _date(year: str, month: str, day: str | None = None) -> Period:
+    return Period(_year(year), 0, _MONTHS.get(month) or int(month), int(day or 0))
+
+
+def _quarter(year: str, quarter: str, mark: str | None = None) -> Period:
+    return Period(_year(year), int(quarter), status=_status(mark))
+
+
+def _whole_year(year: str, mark: str | None = None) -> Period:
+    return Period(_year(year), status=_status(mark))
+
+
+# Each pattern with what reads its groups. The first that fits wins.
 _SPELLINGS: list[tuple[str, Callable[..., Period]]] = [
-    (rf"({_YEAR})[-/.年](0?[1-9]|1[0-2])(?:[-/.月]([0-3]?\d))?(?![\d])[月日]?", lambda y, m, d: Period(int(y), 0, int(m), int(d or 0))),
+    (rf"({_YEAR})[-/.年](0?[1-9]|1[0-2])(?:[-/.月]([0-3]?\d))?(?!\d)[月日]?", _date),
     (rf"([0-3]?\d)[-/.]([0-3]?\d)[-/.]({_YEAR}|\d\d)", _numeric_date),
-    (rf"{_DAY}[- ](?:of )?({_MONTH})(?:[-., ]+({_YEAR})|-(\d\d))", lambda d, m, y, yy: Period(_year(y or yy), 0, _MONTHS[m], int(d))),
-    (rf"({_MONTH})[-. ]+{_DAY}[-, ]+({_YEAR})", lambda m, d, y: Period(int(y), 0, _MONTHS[m], int(d))),
-    (rf"({_MONTH})(?:[-.,' ’]*({_YEAR})|[-' ’]*(\d\d)(?!,))", lambda m, y, yy: Period(_year(y or yy), 0, _MONTHS[m])),
-    (rf"({_MONTH})(?: {_DAY})?", lambda m, _: Period(month=_MONTHS[m])),
-    (rf"(?:q([1-4])|([1-4])q)[- '’]*(?:fy)?({_YEAR}|\d\d){_MARK}", lambda q, r, y, s: Period(_year(y), int(q or r), status=_status(s))),
+    (rf"{_DAY}[- ](?:of )?({_MONTH})(?:[-., ]+({_YEAR})|-(\d\d))", lambda d, m, y, yy: _date(y or yy, m, d)),
+    (rf"({_MONTH})[-. ]+{_DAY}[-, ]+({_YEAR})", lambda m, d, y: _date(y, m, d)),
+    (rf"({_MONTH})(?:[-.,' ’]*({_YEAR})|[-' ’]*(\d\d)(?!,))", lambda m, y, yy: _date(y or yy, m)),
+    (rf"{_DAY} (?:of )?({_MONTH})", lambda d, m: Period(0, 0, _MONTHS[m], int(d))),
+    (rf"({_MONTH})(?: {_DAY})?", lambda m, d: Period(0, 0, _MONTHS[m], int(d or 0))),
+    (rf"(?:q([1-4])|([1-4])q)[- '’]*(?:fy)?({_YEAR}|\d\d){_MARK}", lambda q, r, y, s: _quarter(y, q or r, s)),
     (rf"(?:fy ?)?({_YEAR})[-/–]\d\d", lambda y: Period(int(y) + 1)),
-    (rf"(?:[fc]ye? ?)?({_YEAR})[- ]?q([1-4])", lambda y, q: Period(int(y), int(q))),
-    (rf"(?:[fc]ye?[- ]?)?({_YEAR})(?:年度?|pf|{_MARK})", lambda y, s: Period(int(y), status=_status(s))),
-    (rf"(?:(?:cy|fye?) ?['’]?|['’])([1-9]\d){_MARK}|['’](0\d)|(\d\d)([ae])", lambda y, s, z, w, t: Period(_year(y or z or w), status=_status(s or t))),
+    (rf"(?:[fc]ye? ?)?({_YEAR})[- ]?q([1-4])", _quarter),
+    (rf"(?:[fc]ye?[- ]?)?({_YEAR})(?:年度?|pf|{_MARK})", _whole_year),
+    (rf"(?:(?:cy|fye?) ?['’]?|['’])([1-9]\d){_MARK}", _whole_year),
+    (r"['’](0\d)", _whole_year),
+    (r"(\d\d)([ae])", _whole_year),
     (rf"({_UNIT}|fy|yr|wk)s?[-. ]*(?:no\.? ?|number |#)?(\d{{1,4}}|{_NUMBER}){_MARK}", _counted),
     (rf"([yqmwph])(\d{{1,3}}){_MARK}", _counted),
-    (rf"(\d{{1,4}}(?=st|nd|rd|th)|{_NUMBER})(?:st|nd|rd|th)?[- ](?:\w+ )?({_UNIT})", lambda n, unit: _counted(unit, n)),
-    (rf"(?:(?<=after )|(?<=in )|(?<=at ))(\d{{1,3}}|{_NUMBER}) ({_UNIT})s", lambda n, unit: _counted(unit, n)),
-]  # fmt: skip
+    (rf"(\d{{1,4}}(?=st|nd|rd|th)|{_NUMBER})(?:st|nd|rd|th)?[- ](?:\w+ )?({_UNIT})", lambda n, u: _counted(u, n)),
+    (rf"(?:(?<=after )|(?<=in )|(?<=at ))(\d{{1,3}}|{_NUMBER}) ({_UNIT})s", lambda n, u: _counted(u, n)),
+]
 _READERS = {f"s{place}": (re.compile(pattern).groups, read) for place, (pattern, read) in enumerate(_SPELLINGS)}
 _ANY = re.compile(
     r"(?<![a-z0-9$.])(?:"
