@@ -159,7 +159,7 @@ async def test_mode_and_settings_reach_the_request(pane, model):
 
 async def test_chats_are_listed_searched_linked_renamed_and_deleted(pane, model):
     model.script.append("Keep leverage under 4.5x.")
-    model.small_script.append({"title": "Debt covenants", "tags": ["leverage"]})
+    model.small_script += [{"title": "Debt covenants", "tags": ["leverage"], "blocks": []}] * 2
     await pane.ask("What do the lenders want?")
     await expect(pane.page.get_by_role("heading", name="Debt covenants")).to_be_visible()
     await pane.send("/new")

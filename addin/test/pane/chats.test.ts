@@ -151,6 +151,17 @@ test("a new chat keeps the settings, but not the pins", async () => {
   expect(chats.get().options).toMatchObject({ pins: [], length: "brief" });
 });
 
+test("a device that is new to the workbook opens its latest chat, unless the user has begun another", async () => {
+  const [idle, eager] = [openPane("one"), openPane("another")];
+  for (const pane of [idle, eager]) {
+    pane.hub.get.mockResolvedValue({ sessions: [{ id: "friday", options: {} }] });
+    pane.connect();
+  }
+  eager.chats.ask("Why?");
+  await eager.questions();
+  expect([idle, eager].map(({ chats }) => chats.get().session === "friday")).toEqual([true, false]);
+});
+
 test("another user of the browser neither sees the chat nor sends its question", async () => {
   const first = openPane();
   first.connect("ada");

@@ -1,4 +1,4 @@
-import type { Cancel, Chat, Message, Messages, ServerFrame, Session, SessionOptions } from "../../protocol";
+import type { Cancel, Chat, Message, Messages, ServerFrame, Session, SessionOptions, Sessions } from "../../protocol";
 import { randomId } from "../../sync/hashes";
 import type { Sync } from "../../sync/sync";
 import type { Hub } from "../hub";
@@ -58,11 +58,13 @@ export class Chats {
   private state: ChatState;
   private readonly cache: ChatCache;
   private readonly listeners = new Set<() => void>();
+  /** The session that the pane shows for want of any other. */
+  private readonly placeholder = randomId();
   private unsentCancel: Cancel | null = null;
   private saving: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
-    workbook: string,
+    private readonly workbook: string,
     private readonly sync: ChatLink,
     private readonly hub: Pick<Hub, "get" | "send">,
   ) {
@@ -70,7 +72,7 @@ export class Chats {
     const cached = this.cache.transcript();
     const unsent = this.cache.unsent().map((question) => ({ question }));
     const composer = { draft: this.cache.draft(), mode: this.cache.mode() };
-    this.state = { ...emptySession(unsent[0]?.question.session), ...cached, ...composer, unsent };
+    this.state = { ...emptySession(unsent[0]?.question.session ?? this.placeholder), ...cached, ...composer, unsent };
   }
 
   /** Follows the hub's frames. Gives the function that stops. */
@@ -94,14 +96,9 @@ export class Chats {
   readonly save = (): void => {
     clearTimeout(this.saving);
     this.saving = undefined;
-    this.cache.saveTranscript(this.state);
+    if (!this.isUndecided()) this.cache.saveTranscript(this.state);
     this.cache.saveDraft(this.state.draft);
   };
-
-  private forget(): void {
-    this.update({ ...emptySession(), unsent: [], draft: "", mode: "approve" });
-    this.cache.forget();
-  }
 
   setMode(mode: Mode): void {
     this.cache.saveMode(mode);
@@ -194,10 +191,26 @@ export class Chats {
   }
 
   private resume(user: string): void {
-    if (this.cache.changeUser(user)) this.forget();
+    if (this.cache.changeUser(user)) {
+      this.update({ ...emptySession(this.placeholder), unsent: [], draft: "", mode: "approve" });
+      this.cache.forget();
+    }
+    if (this.isUndecided()) void this.openLatest();
     this.sync.send({ type: "open", session: this.state.session });
     if (this.unsentCancel && this.sync.send(this.unsentCancel)) this.unsentCancel = null;
     void this.deliver(this.state.unsent.filter(({ refusal }) => !refusal).map(({ question }) => question));
+  }
+
+  private isUndecided(): boolean {
+    const { session, messages, unsent, options } = this.state;
+    return session === this.placeholder && !messages.length && !unsent.length && !Object.keys(options).length;
+  }
+
+  /** On a device that is new to the workbook, the user goes on where they left off on another. */
+  private async openLatest(): Promise<void> {
+    const listed = await this.hub.get<Sessions>(`/api/workbooks/${this.workbook}/sessions?limit=1`).catch(() => null);
+    const latest = listed?.sessions[0];
+    if (latest && this.isUndecided()) this.open(latest.id, latest);
   }
 
   private async deliver(questions: Chat[], { justAsked = false } = {}): Promise<void> {
@@ -238,12 +251,7 @@ export class Chats {
     if (session !== this.state.session) return;
     this.update({ messages, more, loading: false });
     for (const { id } of messages) this.discard(id);
-    if (!messages.length) return this.update({ details: null });
-    // Without its details the session still works, under a plain title.
-    this.hub.get<Session>(`/api/sessions/${session}`).then(
-      (details) => this.describe(session, details),
-      () => undefined,
-    );
+    if (!messages.length) this.update({ details: null });
   }
 
   private update(changes: Partial<ChatState>): void {
