@@ -70,6 +70,12 @@ def test_targets_after_an_insert_are_checked_where_they_are_before_it(book):
     assert {(put.row, put.column): put.value.formula for put in check.cells} == {(4, 2): "=B2-B3", (4, 3): "=C2-C3"}
 
 
+def test_large_workbook_takes_few_inserts_at_once():
+    large = EditedBook({"S": [[1] * 100] * 200})
+    with pytest.raises(Refusal, match="rename 249 times"):
+        plan(large, *[("S!1:1", "insert", "")] * 250)
+
+
 def test_many_edits_become_few_steps(book):
     edits = [(f"S!E{row}", kind, text) for row in range(1, 99) for kind, text in (("number", "1"), ("style", "bold"))]
     assert [step.write.aspect for step in plan(book, *edits).steps] == ["bold", "content"]

@@ -66,6 +66,13 @@ def test_undo_of_a_delete_mends_the_formulas_and_names_that_it_broke(turn):
     assert (turn.undo(), turn.whole()) == ([], before)
 
 
+def test_undo_of_a_delete_does_not_depend_on_how_the_grid_spells_the_damage(turn):
+    before = turn.whole()
+    turn.write(("S!2:3", "delete", ""))
+    turn.edit(put("B2", [["=SUM(B1)"]]), put("Out!A1", [["=S!B2+#REF!"]]), names(Power="=#REF!"), author="assistant")
+    assert (turn.undo(), turn.whole()) == ([], before)
+
+
 def test_deleted_rows_are_not_put_back_into_a_sheet_of_another_shape(turn):
     turn.write(("S!2:2", "delete", ""))
     turn.edit(insert("1:1"))

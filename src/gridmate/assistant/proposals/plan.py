@@ -39,6 +39,9 @@ from gridmate.workbook.workbook import Workbook
 
 MAX_CELLS = 20_000
 MAX_CHARS = 1_500_000
+# Each insert, delete or rename is tried on the whole workbook.
+_MAX_CELLS_MOVED = 5_000_000
+_LEAST_MOVES = 3
 
 
 @dataclass(eq=False)
@@ -98,6 +101,9 @@ class Plan:
 
 def make_plan(workbook: Workbook, edits: Sequence[Edit], locks: Sequence[Block] = ()) -> Plan:
     planner = _Planner(workbook, locks)
+    most = max(_LEAST_MOVES, _MAX_CELLS_MOVED // (workbook.cell_count + 1))
+    if sum(edit.kind in ("insert", "delete", "rename_sheet") for edit in edits) > most:
+        raise Refusal("too_large", f"In a workbook this large, a proposal can insert, delete or rename {most} times.")
     for index, edit in enumerate(edits):
         try:
             planner.add(edit)
@@ -232,11 +238,10 @@ class _Planner:
         if any(table.name.casefold() == name.casefold() for table in self._plan.after.tables):
             raise Refusal("invalid", f"A table is already named {name}.")
         old = find_name(self._plan.after, name)
-        write = DefineName(
-            name=old.name if old else name, refers_to=read.absolute_reference(planned.sheet.name, planned.area)
-        )
+        refers_to = read.absolute_reference(planned.sheet.name, planned.area)
+        write = DefineName(name=old.name if old else name, refers_to=refers_to)
         planned.replaces = old.refers_to if old else None
-        revert = NameRevert(write=write.model_copy(update={"refers_to": planned.replaces}), only_if=write.refers_to)
+        revert = NameRevert(write=write.model_copy(update={"refers_to": planned.replaces}), only_if=refers_to)
         self._take(Step(write=write, names=[revert]))
         planned.stage = self._stage
 

@@ -1,13 +1,11 @@
 """From what a pane read back to what became of a proposal."""
 
-import math
-import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from gridmate.assistant.proposals.expiry import because, were_edited
-from gridmate.assistant.proposals.steps import Step, same
+from gridmate.assistant.proposals.steps import Step, alike, same
 from gridmate.assistant.proposals.undo import EDITED_SINCE
 from gridmate.assistant.proposals.wording import show
 from gridmate.errors import Refusal
@@ -22,8 +20,6 @@ from gridmate.protocol.proposals import (
     Report,
 )
 from gridmate.workbook.addresses import Range
-
-_SPELLING = re.compile(r"""("[^"]*")|[\s']""")
 
 
 class Verdict(NamedTuple):
@@ -74,7 +70,7 @@ class _Tally:
                 self.changed = True
                 revert.cells.append(Put(row=put.row, column=put.column, value=reading.before))
                 only_if.append(reading.after)
-            if _is_alike(put.value, reading.after):
+            if alike(put.value, reading.after):
                 self.written.add(cell)
             elif write.only_if and not same(write.only_if[index], reading.before):
                 self.spared.append(Remark(subject=str(cell), message=EDITED_SINCE))
@@ -101,12 +97,3 @@ def _conclude(report: Report, tally: _Tally, unmade: bool) -> tuple[ProposalStat
     if not (unmade or tally.missed):
         return "applied", None
     return "partial" if tally.changed else "failed", report.failure or "Excel did not keep what was written."
-
-
-def _is_alike(wanted: Held, held: Held) -> bool:
-    """Excel keeps 15 digits, and has its own spacing, case and quoting for a formula."""
-    if isinstance(wanted, FormulaContent) and isinstance(held, FormulaContent):
-        return _SPELLING.sub(r"\1", wanted.formula).casefold() == _SPELLING.sub(r"\1", held.formula).casefold()
-    if isinstance(wanted, float) and isinstance(held, int | float):
-        return math.isclose(wanted, held, rel_tol=1e-14)
-    return same(wanted, held)

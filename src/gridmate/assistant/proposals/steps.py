@@ -1,5 +1,7 @@
 """The steps that a pane carries out, each with what it takes to go back, and their effect on a workbook."""
 
+import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -26,10 +28,13 @@ from gridmate.workbook.writing import row_edits
 
 Position = tuple[int, int]
 
+_BROKEN_SHEET = re.compile(r"(?:'(?:[^']|''){1,62}'|[\w.]{1,31})!(?=#REF!)")
+_ONE_CELL_RANGE = re.compile(r"(?<![\w$])(\$?[A-Z]{1,3}\$?[0-9]+):\1\b")
+
 
 class NameRevert(BaseModel):
     write: DefineName
-    only_if: str | None
+    only_if: str
 
 
 class Step(BaseModel):
@@ -60,6 +65,23 @@ def put_cells(sheet: str, aspect: Aspect, cells: Mapping[Position, Held]) -> Put
 
 def same(one: Held, other: Held) -> bool:
     return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+def alike(one: Held, other: Held) -> bool:
+    """The same, but for what a spreadsheet changes by itself: digits beyond 15, and the spelling of a formula."""
+    if isinstance(one, FormulaContent) and isinstance(other, FormulaContent):
+        return one == other or _plainly(one.formula) == _plainly(other.formula)
+    if isinstance(one, float) and isinstance(other, int | float) and not isinstance(other, bool):
+        return math.isclose(one, other, rel_tol=1e-14)
+    return same(one, other)
+
+
+def _plainly(formula: str) -> str:
+    """With one case and no spaces outside its texts, `A1` for `A1:A1`, and no sheet before `#REF!`."""
+    pieces = formula.split('"')
+    code = (re.sub(r"[\s']", "", _BROKEN_SHEET.sub("", piece)).upper() for piece in pieces[::2])
+    pieces[::2] = (_ONE_CELL_RANGE.sub(r"\1", piece) for piece in code)
+    return '"'.join(pieces)
 
 
 def own_cells(sheet: Sheet, area: Area) -> Iterator[tuple[int, int, Cell]]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from gridmate.assistant.proposals.steps import NameRevert, Step, after_write, content_of, find_name, same
+from gridmate.assistant.proposals.steps import NameRevert, Step, after_write, alike, content_of, find_name, same
 from gridmate.assistant.proposals.trail import Trail
-from gridmate.protocol.proposals import AddOrDeleteSheet, Held, Put, PutCells, Remark, Write
+from gridmate.protocol.proposals import AddOrDeleteSheet, FormulaContent, Held, Put, PutCells, Remark, Write
 from gridmate.workbook.addresses import Area, Range, quote_sheet
 from gridmate.workbook.changes import InsertOrDelete, RenameSheet
 from gridmate.workbook.dependencies.syntax import syntax_of
@@ -143,9 +143,10 @@ class _Planner:
                 now = content_of(self.undo.after.sheet(cell.sheet).cell(row, column), row, column)
                 if same(now, old):
                     continue
-                if not same(now, written):
+                if not alike(now, written):
                     self._spare(cell, EDITED_SINCE)
                     continue
+                written = now
             puts.append(Put(row=row, column=column, value=old))
             only_if.append(written)
         if puts and (sheet := self.since.sheet(revert.sheet)):
@@ -158,7 +159,9 @@ class _Planner:
         old = write.refers_to and self.since.formula(write.refers_to)
         if name is None or name.refers_to == old:
             return
-        if name.refers_to != self.since.formula(revert.only_if or ""):
+        if not alike(
+            FormulaContent(formula=name.refers_to), FormulaContent(formula=self.since.formula(revert.only_if))
+        ):
             self._spare(name.name, EDITED_SINCE)
         elif old is None and _count(self.undo.after, lambda formula: _mentions(formula, write.name)):
             self._spare(name.name, "stays, as formulas use it")
