@@ -154,6 +154,16 @@ test.each([null, "wrong"])("with the token %s, the pane is signed out", async (t
   await eventually(() => expect(pane.status.get().connection).toBe("signed_out"));
 });
 
+test.each([
+  [2, "online"],
+  [3, "incompatible"],
+])("after %i hellos that the hub refuses, the pane is %s", async (count, connection) => {
+  const desk = new Desk(hub);
+  desk.device.badHellos = count;
+  await desk.open();
+  await eventually(() => expect(desk.status.connection).toBe(connection));
+});
+
 test("a workbook deleted on the hub stays deleted until the user reconnects", async () => {
   const desk = await Desk.synced(hub);
   await hub.request("DELETE", `/api/workbooks/${desk.status.workbook!.id}`);

@@ -84,7 +84,7 @@ export function Diagnostics() {
         </Section>
       )}
       <Problem>{error}</Problem>
-      {!step && <Link href="/taskpane">Back to Gridmate</Link>}
+      {!step && <Link href={`/taskpane${location.search}`}>Back to Gridmate</Link>}
     </Page>
   );
 }

@@ -3,6 +3,7 @@ import { randomId } from "./hashes";
 import type { Connection } from "./status";
 import { backOff, type Timing } from "./timing";
 
+const MOST_FAULTS = 3;
 const FINAL_CLOSES: Record<number, Connection> = {
   [Close.FAULT]: "incompatible",
   [Close.BAD_TOKEN]: "signed_out",
@@ -27,6 +28,7 @@ export class HubSocket {
   private welcomed = false;
   private attempt = 0;
   private failures = 0;
+  private faults = 0;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(options: SocketOptions) {
@@ -83,7 +85,7 @@ export class HubSocket {
 
   private receive(frame: ServerFrame): void {
     if (frame.type === "welcome") {
-      this.welcomed = true;
+      [this.welcomed, this.faults] = [true, 0];
       clearTimeout(this.timer);
       // A hub that greets and then closes at once must not be called in a tight loop.
       this.timer = setTimeout(() => (this.failures = 0), this.options.timing.retry);
@@ -92,8 +94,10 @@ export class HubSocket {
   }
 
   private lose(code: number): void {
-    // A token that expired on an open socket may have a successor.
-    const final = code === Close.BAD_TOKEN && this.welcomed ? undefined : FINAL_CLOSES[code];
+    this.faults = code === Close.FAULT ? this.faults + 1 : 0;
+    // A token that expired on an open socket may have a successor, and a busy page may have said hello too late.
+    const mayPass = code === Close.BAD_TOKEN ? this.welcomed : code === Close.FAULT && this.faults < MOST_FAULTS;
+    const final = mayPass ? undefined : FINAL_CLOSES[code];
     this.close();
     if (!final) this.timer = setTimeout(() => this.connect(), backOff(this.options.timing, this.failures++));
     const expected = code === Close.RESYNC || code === Close.BAD_TOKEN;

@@ -144,7 +144,7 @@ export class Batch {
 
   private identity(target: Record<string, unknown>): Record<string, unknown> {
     if (!(target instanceof Kept)) return "Id" in target ? { Id: target.Id } : {};
-    const _ReferenceId = (target.referenceId ??= `range${++referencesMade}`);
+    const _ReferenceId = (target.referenceId ??= String(++referencesMade).padStart(12, "0"));
     this.references.set(_ReferenceId, target);
     return { _ReferenceId };
   }

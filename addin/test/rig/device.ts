@@ -14,6 +14,8 @@ export class Device {
   offline = false;
   /** Frames are lost on their way out, and no socket closes. */
   swallowing = false;
+  /** So many hellos are spoilt, which the hub takes as it does one that comes late. */
+  badHellos = 0;
   private readonly sockets = new Set<WebSocket>();
   private static readonly realFetch = fetch;
 
@@ -41,7 +43,7 @@ export class Device {
     socket.send = (text: unknown) => {
       if (this.swallowing) return;
       this.sent.push(String(text));
-      send(String(text));
+      send(String(text).includes('"hello"') && this.badHellos-- > 0 ? "{}" : String(text));
     };
     socket.on("message", (data) => this.received.push(String(data)));
     this.sockets.add(socket.on("error", () => undefined).on("close", () => this.sockets.delete(socket)));
