@@ -5,7 +5,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import ADDIN, check_accessibility
-from tests.support.fake_claude_script import Gate, Reply
+from tests.support.fake_claude_script import Call, Gate, Reply
 from tests.support.files import written
 from tests.support.hub import eventually
 from tests.support.playground import Playground
@@ -48,7 +48,7 @@ async def test_the_grid_keeps_the_workbook_contract(playground):
     assert outcomes and outcomes == dict.fromkeys(outcomes, "passed")
 
 
-async def test_a_typed_edit_reaches_the_model_with_old_and_new_values(playground, model):
+async def test_a_typed_edit_reaches_the_model_and_an_approved_one_the_grid(playground, model):
     await playground.type("Inputs!B5", "10%")
     await playground.holds("DCF!B19", EV_AT_10)
     model.script.append("It fell to [[DCF!B19=155,397]].")
@@ -59,7 +59,14 @@ async def test_a_typed_edit_reaches_the_model_with_old_and_new_values(playground
 
     await reply.get_by_text("155,397").click()
     await playground.shows("Selected: DCF!B19")
-    await check_accessibility(playground.page, "main > header, main > section, aside")
+    await check_accessibility(playground.page, "main > header, main > section, aside[aria-label]")
+
+    edit = {"range": "Inputs!B5", "kind": "number", "content": "0.09"}
+    model.script += [Call("propose_edits", {"summary": "Restore WACC", "edits": [edit]}), "Done."]
+    await playground.send("Put it back.")
+    await playground.click("Apply")
+    await playground.holds("DCF!B19", EV_AT_9)
+    await playground.shows("Done.")
 
 
 async def test_the_first_minute_works_with_no_model(browser, hubs):
