@@ -17,7 +17,7 @@ function render(text: string, citations: Citation[] = [], streaming = false): st
   ).replaceAll("&#x27;", "'");
 }
 
-const textOf = (html: string) => html.replace(/<[^>]*>/g, "");
+const textOf = (html: string) => html.replace(/<[^>]*>/g, "").trim();
 const links = (html: string) => [...html.matchAll(/<button.*?<\/button>/g)].map(([button]) => textOf(button));
 
 test.each([

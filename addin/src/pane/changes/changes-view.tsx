@@ -53,15 +53,16 @@ function Changes({ timeline: { away, since_question: pending, entries } }: { tim
       Explain
     </Button>
   );
+  const allAway = JSON.stringify(away) === JSON.stringify(pending);
   const days = [...new Set(entries.map(({ at }) => day(at)))];
   return (
     <>
       {away && !isEmpty(away) && (
-        <Section title="While you were away" hint={summarise(away)}>
+        <Section title="While you were away" hint={summarise(away)} action={allAway && explainButton}>
           <Report report={away} />
         </Section>
       )}
-      {!isEmpty(pending) && (
+      {!isEmpty(pending) && !allAway && (
         <Section title="Since your last question" action={explainButton}>
           <Fold summary={summarise(pending)}>
             <Report report={pending} />

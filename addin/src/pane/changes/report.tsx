@@ -36,7 +36,7 @@ export function isEmpty({ structure, edited, moved }: ChangeReport): boolean {
 export function summarise({ structure, edited, moved }: ChangeReport): string {
   const parts = [
     edited > 0 && `${count(edited, "cell")} edited`,
-    structure.length > 0 && count(structure.length, "other change"),
+    structure.length > 0 && count(structure.length, "structural change"),
     moved > 0 && `${count(moved, "value")} moved`,
   ];
   return parts.filter(Boolean).join(", ");

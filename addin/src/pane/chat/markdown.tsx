@@ -45,7 +45,6 @@ const COMPONENTS: Components = {
   cite: CitedMark,
   data: ({ value }) => <CellLink range={String(value)} />,
   img: ({ alt }) => <em>(image not loaded{alt ? `: ${alt}` : ""})</em>,
-  pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
   table: ({ children }) => (
     <div className={css.table} role="group" aria-label="Table" tabIndex={0}>
       <table>{children}</table>
