@@ -12,7 +12,7 @@ from gridmate.analysis.audit.sums import short_sums
 from gridmate.analysis.audit.text_numbers import text_numbers
 from gridmate.context.index import WorkbookIndex
 from gridmate.protocol.audit import AuditFinding, AuditReport, FindingKind, Severity
-from gridmate.workbook.addresses import Range
+from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.dependencies.loops import Loops, find_loops
 from gridmate.workbook.workbook import Workbook
@@ -52,19 +52,20 @@ def _ranked(workbook: Workbook, findings: list[Finding]) -> list[Finding]:
     """By severity, then kind, then place. A flood of one kind does not bury the others."""
     places = {sheet.id: place for place, sheet in enumerate(workbook.sheets)}
     severities, kinds = get_args(Severity), get_args(FindingKind)
+
+    def order(finding: Finding) -> tuple[int, int, int, Area]:
+        sheet, area = finding.block
+        return severities.index(finding.severity), kinds.index(finding.kind), places[sheet], area
+
+    # A short sum is often unlike its neighbours too, and a break may show both across and down.
     distinct: dict[tuple[Block, str], Finding] = {}
-    for each in sorted(
-        findings, key=lambda f: (severities.index(f.severity), kinds.index(f.kind), places[f.block.sheet], f.block.area)
-    ):
-        # A short sum is often unlike its neighbours too, and a break may show both across and down.
+    for each in sorted(findings, key=order):
         distinct.setdefault((each.block, "short_sum" if each.kind == "odd_formula" else each.kind), each)
-    seen = Counter[FindingKind]()
-
-    def rank(finding: Finding) -> tuple[int, bool]:
-        seen[finding.kind] += 1
-        return severities.index(finding.severity), seen[finding.kind] > _FLOOD
-
-    return sorted(distinct.values(), key=rank)
+    seen, in_flood = Counter[FindingKind](), {}
+    for each in distinct.values():
+        seen[each.kind] += 1
+        in_flood[each] = seen[each.kind] > _FLOOD
+    return sorted(in_flood, key=lambda each: (severities.index(each.severity), in_flood[each]))
 
 
 def _named(index: WorkbookIndex, finding: Finding) -> AuditFinding:

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from gridmate.analysis.query import Answer, Catalog, query
+from gridmate.analysis.query import Catalog, query
 from gridmate.assistant.tools.reading import reading
 from gridmate.assistant.tools.results import capped
 from gridmate.assistant.tools.tool import Scope, Tool
@@ -21,10 +21,7 @@ class Query(BaseModel):
 
 
 async def _run(scope: Scope, index: WorkbookIndex, asked: Query) -> list[str]:
-    return written(await query(Catalog(index), asked.sql, scope.mirror.topic, scope.settings.tool_seconds))
-
-
-def written(answer: Answer) -> list[str]:
+    answer = await query(Catalog(index), asked.sql, scope.mirror.topic, scope.settings.tool_seconds)
     rows = (" | ".join(map(_shown, row)) for row in answer.rows)
     lines = capped(rows, len(answer.rows), _GO_ON) or ["(no rows)"]
     if answer.more:

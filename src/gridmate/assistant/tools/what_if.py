@@ -40,16 +40,12 @@ class WhatIf(BaseModel):
 
 
 async def _run(scope: Scope, index: WorkbookIndex, asked: WhatIf) -> list[str]:
-    return await run_what_if(index, asked, scope.settings.tool_seconds)
-
-
-async def run_what_if(index: WorkbookIndex, asked: WhatIf, seconds: float) -> list[str]:
     targets = _located(index, "set", [setting.cell for setting in asked.set], MAX_SET)
     changes: dict[Block, Cell] = {}
     for setting, block in zip(asked.set, targets, strict=True):
         changes |= dict(_new_cells(index, block, setting.value))
     watch = [cell for block in _located(index, "watch", asked.watch, MAX_WATCHED) for cell in _cells(block)]
-    outcomes = await what_if(index.graph, changes, watch, seconds)
+    outcomes = await what_if(index.graph, changes, watch, scope.settings.tool_seconds)
     settings = (_setting_line(index, block, cell) for block, cell in changes.items())
     lines = ["If, in a copy of the workbook:", *capped(settings, len(changes), "All were set.", 1_000), "Then:"]
     lines += capped((_outcome_line(index, each) for each in outcomes), len(outcomes), "Watch fewer cells at once.")
