@@ -61,7 +61,7 @@ def _counted(unit: str, number: int, of_year: int) -> Iterator[tuple[str, float]
             yield from ((count_key(other, count), 0.85), (f"~{other}#{count}", 0.7))
             yield from [(count_key("", count), 0.7)] * (other == "month")
     if unit == "year" and number:
-        yield from ((count_key("month", months - back), 0.35) for back in range(1, 12))
+        yield from ((f"{mark}month#{months - back}", 0.35) for back in range(1, 12) for mark in "@~")
 
 
 def _relative_periods(text: str, today: date) -> Iterator[Spellings]:

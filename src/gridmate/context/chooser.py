@@ -13,9 +13,10 @@ from typing import Concatenate, NamedTuple, ParamSpec
 from gridmate.context.canvas import Canvas
 from gridmate.context.focus import Focus, landmarks
 from gridmate.context.notation import TEXT_CHARS
+from gridmate.context.receipt import Reason
 from gridmate.context.rows import Why
 from gridmate.context.tables import describe_table
-from gridmate.workbook.addresses import Area, cell_name, quote_sheet
+from gridmate.workbook.addresses import MAX_ROWS, Area, cell_name, quote_sheet
 from gridmate.workbook.dependencies.graph import read_by
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.layout.headers import Header, body_of
@@ -36,6 +37,8 @@ _LONG_RANGE = 60
 _WIDE_RANGE = 14
 _SCANNED = 1_500
 _SAMPLE = 12
+_LONGEST_SHOWN: dict[Reason, int] = {"nearby": _LONG_RANGE, "pinned": MAX_ROWS}
+"""Of an area with more rows, only a sample is shown."""
 _TOTAL = re.compile(r"(?:(?:sub|grand )?totals?\b.*)?", re.IGNORECASE)
 
 
@@ -224,7 +227,7 @@ class Chooser:
             if columns or any(left <= column <= right for column in line.labels):
                 self.cells(relevance, sheet, line, columns, Claim(claim.why, claim.depth / (1 + done / 4), claim.chars))
                 done += 1 + len(columns) // 3
-        if number < bottom and (done < _SAMPLE or block.area.height <= _SCANNED // 4 or claim.why.reason == "pinned"):
+        if number < bottom and (done < _SAMPLE or block.area.height <= _LONGEST_SHOWN.get(claim.why.reason, 400)):
             patience = 3 if block.area.height > _SCANNED else 12 if block.area.height > _LONG_RANGE else 40
             self.wish(first / (1 + (done / patience) ** 2), self._rows, first, block, rows, done, claim)
 

@@ -45,7 +45,7 @@ class Expansion:
                     if tag := numbered(*stems[start : start + 2]):
                         self.add(tag, slots, _NUMBERED)
         self._add_concepts(weak)
-        self.says_nothing = all(weak)
+        self.telling = frozenset(slot for slot in range(len(stems)) if not weak[slot])
 
     def add(self, term: str, slots: list[int], fit: float) -> None:
         """A term for several words is worth more than one for a single word, but less than one for each."""

@@ -72,11 +72,13 @@ class Focus:
         best: list[int] = []
         others: list[int] = []
         for spellings in self._periods if header.periods else ():
-            found = [(fit, header.columns_by_key[key]) for key, fit in spellings if key in header.columns_by_key]
+            found = [(key, fit) for key, fit in spellings if key in header.columns_by_key]
             if found:
-                columns = [column for column in found[0][1] if column in named] or found[0][1]
+                columns = header.columns_by_key[found[0][0]]
+                columns = [column for column in columns if column in named] or columns
                 best += columns if len(columns) <= 4 else (columns[0], columns[-1])
-                others += (column for fit, more in found if fit > 0.3 for column in more[:13])
+                close = (key for key, fit in found if fit > 0.75 * found[0][1] or "month#" in key)
+                others += (column for key in close for column in header.columns_by_key[key][:_WIDE])
         if best:
             ranked = [column for column in ranked if column not in header.periods]
         best += (column for column in ranked[:_MOST_AT_FIRST] if named[column] > 0.45 * named[ranked[0]])

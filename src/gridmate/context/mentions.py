@@ -9,6 +9,7 @@ from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
 from gridmate.workbook.addresses import WHOLE_SHEET, Area, unquote_sheet
 from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.layout.periods import unit_counted
 from gridmate.workbook.workbook import DefinedName
 
 _MOST = 12
@@ -70,6 +71,8 @@ def cells_quoted(index: WorkbookIndex, question: str) -> Iterator[tuple[str, lis
     """Each telling number of the question, with the cells that round to it."""
     for match in islice(_NUMBER.finditer(question[:_MOST_CHARS]), _MOST):
         whole, decimals, unit = match[1].replace(",", ""), match[2] or "", (match[3] or "").lower()
+        if unit_counted(question[max(match.start() - 9, 0) : match.start()]) is not None and not (decimals or unit):
+            continue
         if not (decimals or unit or "," in match[1] or (len(whole) > 2 and not 1900 <= int(whole) <= 2100)):
             continue
         number, slack = float(f"{whole}.{decimals}0"), 0.5 * 10 ** -len(decimals)

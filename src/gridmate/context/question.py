@@ -20,7 +20,8 @@ _REASONS = re.compile(
     r"|how (?!much|many|big|long|far|high|large|low|often))"
 )
 _EFFECTS = re.compile(
-    r"\b(affect|impact|depends? on (this|it)|used (by|in)|uses? (this|it)|(flows?|feeds?|goes) (in)?to|happen|if (i|we)\b)"
+    r"\b(affect|impact|depends? on (this|it)|used (by|in)|uses? (this|it)|(flows?|feeds?|goes) (in)?to|happen"
+    r"|if (i|we)\b)"
 )
 _TOTAL = re.compile(r"\b(total|overall|sum|altogether|combined)\b")
 _START = re.compile(r"\b(first|initial|opening|entry|at (the )?(start|close|closing|outset|beginning)|going.in)\b")
@@ -42,6 +43,8 @@ _FOLLOWING_ON = re.compile(
 class Question:
     words: Stems
     """Each word and each period is a slot that a label may fill. The periods' slots come after the words'."""
+    telling: frozenset[int]
+    """The slots of the words that say what it is about."""
     terms: Mapping[str, Mapping[int, float]]
     """How well each term fills each slot."""
     pairs: frozenset[tuple[str, str]]
@@ -70,6 +73,7 @@ class Question:
                 expansion.add(term, [slot], fit)
         return Question(
             words=stems,
+            telling=expansion.telling,
             terms=expansion.found,
             pairs=frozenset(pairwise(stems)),
             periods=periods,
@@ -79,5 +83,5 @@ class Question:
             wants_effects=bool(_EFFECTS.search(lower)),
             wants_total=bool(_TOTAL.search(lower)),
             points_at_selection=bool(_POINTING.search(lower)),
-            follows_on=bool(_FOLLOWING_ON.search(lower)) or expansion.says_nothing,
+            follows_on=bool(_FOLLOWING_ON.search(lower)) or not expansion.telling,
         )

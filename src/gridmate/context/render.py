@@ -2,13 +2,13 @@
 
 from gridmate.context.canvas import Canvas
 from gridmate.context.index import WorkbookIndex
-from gridmate.context.notation import address
+from gridmate.context.notation import TEXT_CHARS, address
 from gridmate.context.rows import Why
-from gridmate.workbook.addresses import Area, Range
+from gridmate.workbook.addresses import Area, Range, cell_name
 from gridmate.workbook.values import MAX_TEXT_CHARS
 
 _NOTE_TOKENS = 80
-_FIRST_CELLS = 40
+_ASKED_FOR = Why("mentioned", "")
 
 
 def show_area(canvas: Canvas, sheet: int, area: Area, why: Why, chars: int = MAX_TEXT_CHARS) -> int | None:
@@ -29,16 +29,20 @@ def show_area(canvas: Canvas, sheet: int, area: Area, why: Why, chars: int = MAX
 def render_range(index: WorkbookIndex, where: Range, max_tokens: int) -> str:
     """Escaped, and in the context's notation. If the range does not fit, the text ends with where to go on."""
     sheet, area = index.workbook.sheet(where.sheet), where.area
-    canvas, why = Canvas(index, max_tokens), Why("mentioned", "")
+    canvas = Canvas(index, max_tokens)
     canvas.room -= _NOTE_TOKENS + max_tokens // 20
-    stopped = show_area(canvas, sheet.id, area, why, chars=max(max_tokens // 2, 200))
-    if stopped and not canvas.rows:
-        columns = sheet.row(stopped).between(area.left, area.right).columns[: _FIRST_CELLS + 1]
-        show_area(canvas, sheet.id, Area(stopped, columns[0], stopped, columns[-1]), why, chars=200)
-        rest = f"The rows from {stopped} on are too wide to be shown whole; read fewer columns at a time.\n"
-    elif stopped:
-        extent = index.sheets[sheet.id].extent or area
-        rest = f"Cut to fit. The rest is {address(sheet.name, area._replace(top=stopped).overlap(extent) or area)}.\n"
-    else:
-        rest = "" if canvas.rows else f"{address(sheet.name, area)} is empty.\n"
-    return canvas.write()[0] + rest
+    stopped = show_area(canvas, sheet.id, area, _ASKED_FOR, chars=max(max_tokens // 2, TEXT_CHARS))
+    if not stopped:
+        return canvas.write()[0] or f"{address(sheet.name, area)} is empty.\n"
+    if stopped == next(sheet.cells(area))[0] and (column := _show_start(canvas, sheet.id, area._replace(top=stopped))):
+        return canvas.write()[0] + f"Cut to fit. The rest of row {stopped} begins at {cell_name(stopped, column)}.\n"
+    rest = area._replace(top=stopped).overlap(index.sheets[sheet.id].extent or area) or area
+    return canvas.write()[0] + f"Cut to fit. The rest is {address(sheet.name, rest)}.\n"
+
+
+def _show_start(canvas: Canvas, sheet: int, area: Area) -> int | None:
+    """Shows the top row of the area cell by cell. Gives the first column for which there was no room."""
+    for column in canvas.index.sheets[sheet].sheet.row(area.top).between(area.left, area.right).columns:
+        if show_area(canvas, sheet, Area.of_cell(area.top, column), _ASKED_FOR, TEXT_CHARS):
+            return column
+    return None

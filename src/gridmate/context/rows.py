@@ -95,9 +95,12 @@ def _header_starts(shown: ShownRow, headers: list[Header]) -> dict[int, Header]:
 
 
 def _header_out_of_sight(shown: ShownRow, written: list[Header]) -> Header | None:
-    """The line's header, if another for the same column has been written since."""
-    column = max(shown.cells)
-    if not shown.line or not (own := shown.line.header_over(column)) or own is written[-1]:
+    """The line's header, if another for one of the same columns has been written since."""
+    if not (line := shown.line) or line.headers[:1] == (written[-1],):
         return None
-    nearest = next((header for header in reversed(written) if column in header.names), own)
-    return None if nearest is own or shown.line.row in nearest.rows else own
+    for column in shown.cells:
+        if own := line.header_over(column):
+            nearest = next((header for header in reversed(written) if column in header.names), own)
+            if nearest is not own and line.row not in nearest.rows:
+                return own
+    return None

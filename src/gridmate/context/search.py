@@ -147,7 +147,9 @@ class Search:
             filled = merge(dict(scorer.in_surroundings(index, line)), own)
             merge(filled, scorer.in_best_column(line, own), 1 if own else 0.5)
             odds = scorer.odds_of_period(line) * (1 if own else 0.7) * (1 if line.values else 0.6)
-            if filled and (own or not headers):
+            if own and max(own) < len(self.question.words) and self.question.telling.isdisjoint(own):
+                odds *= 0 if headers else 0.5
+            if filled and odds and (own or not headers):
                 yield Hit(
                     sum(filled.values()) * odds * (_AT_HOME if sheet == self._home else 1), sheet, line, None, own
                 )

@@ -75,18 +75,20 @@ class _Wishes:
 
     def for_background(self) -> None:
         """The key cells, and then the other lines of the likeliest sheets, for when the words have missed."""
-        chooser, sheets = self.chooser, self.search.sheet_relevance()
+        chooser, sheets, telling = self.chooser, self.search.sheet_relevance(), self.question.telling
+        answered = telling & {slot for _, hit in self.search.hits[:10] for slot in hit.own}
+        doubt = 1 - self.certainty * len(answered) / max(len(telling), 1)
         for blocks, role in zip(self.index.key_cells, ("output", "input", "check"), strict=True):
             claim = Claim(Why("key", f"a key {role}"), 0.2 * (self.certainty < 1))
             for place, (sheet, area) in enumerate(blocks[:30]):
-                relevance = (0.25 - 0.19 * self.certainty) / (1 + place / 8)
+                relevance = (0.05 + 0.25 * doubt) / (1 + place / 8)
                 chooser.wish(relevance, chooser.line_at, sheet, area.top, area.left, claim)
         likely = [(hit.sheet, 0.6 * relevance) for relevance, hit in self.search.hits[:20]]
         for sheet, relevance in likely + [(block.sheet, 0.5) for block in self.selection[:1]]:
             sheets[sheet] = max(sheets.get(sheet, 0), relevance)
         crowd = 1 + sum(len(each.clues.lines) for each in self.index.sheets.values()) / 500
         for sheet, each in self.index.sheets.items():
-            relevance, lines = (0.04 + 0.1 * sheets.get(sheet, 0)) / crowd, each.clues.lines
+            relevance, lines = (0.04 + 0.1 * sheets.get(sheet, 0)) * (1 + doubt) / crowd, each.clues.lines
             chooser.wish(relevance * min(1.5, 0.8 + 20 / (len(lines) + 1)), chooser.lines, sheet, iter(lines), _SPARE)
             if each.extent and (sheets.get(sheet, 0) > 0.5 or not lines or crowd < 2):
                 chooser.wish(relevance / 2, chooser.area, Block(sheet, each.extent), _SPARE)
@@ -163,11 +165,20 @@ class _Wishes:
                 chooser.wish(relevance, chooser.column, sheet, *column, claim)
                 continue
             chooser.wish(relevance, chooser.line, sheet, line, claim)
-            if rank < (30 if question.wants_total else 8) and line.values and len(line.texts) < 3 and not line.keyed:
+            is_record = (
+                any(each.area.contains(line.row, line.left) for each in self.index.sheets[sheet].profiles)
+                and len(line.texts) > 1
+            )
+            if rank < (30 if question.wants_total else 8) and line.values and not (is_record or line.keyed):
                 chooser.wish(relevance * (0.9 if question.wants_total else 0.3), chooser.total_below, sheet, line, near)
             if rank < 8:
                 chooser.wish(
-                    relevance * (0.25 if line.values else 0.6), chooser.nearby, sheet, line.row, line.left, near
+                    relevance * (0 if is_record else 0.25 if line.values else 0.6),
+                    chooser.nearby,
+                    sheet,
+                    line.row,
+                    line.left,
+                    near,
                 )
                 chooser.wish(relevance * 0.7, chooser.profile, Block.of_cell(sheet, line.row, line.left))
             if rank < 3 and line.values and not because:

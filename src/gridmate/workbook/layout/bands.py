@@ -96,7 +96,7 @@ def _names(row: Surroundings, start: int, stop: int) -> Iterator[Band]:
     if row.touches_next(start - 1):
         found = found[1:]  # It is a note on the number before.
     groups: list[tuple[range, list[int]]] = []
-    for places in found:
+    for places in (part for cluster in found for part in _cut_at_repeats(row, cluster)):
         tops = [place for place in places if row.kinds[place] in WORDS and _heads_values(row, place)]
         if groups and (not groups[-1][1] or places[0] in tops):
             earlier, earlier_tops = groups.pop()
@@ -105,6 +105,17 @@ def _names(row: Surroundings, start: int, stop: int) -> Iterator[Band]:
     for places, tops in groups:
         if _name_values(row, places, tops) if tops else _name_texts(row, places):
             yield Band("names", row.cells(places[0], places[-1]))
+
+
+def _cut_at_repeats(row: Surroundings, places: range) -> Iterator[range]:
+    """ "Sources, Amount, Uses, Amount" heads two tables, even with no gap between."""
+    start, seen = places.start, set()
+    for place in places[1:-1]:
+        if row.values[place + 1] in seen and row.near(place, 1) == TEXT and _heads_values(row, place + 1):
+            yield range(start, place)
+            start = place
+        seen.add(row.values[place])
+    yield range(start, places.stop)
 
 
 def _name_values(row: Surroundings, places: range, tops: list[int]) -> bool:
@@ -119,9 +130,14 @@ def _name_values(row: Surroundings, places: range, tops: list[int]) -> bool:
 
 def _name_texts(row: Surroundings, places: range) -> bool:
     """The first row of a block of nothing but texts."""
-    return len(places) >= (3 if row.number > 1 else 2) and all(
-        row.kinds[place] == TEXT and row.near(place, 1) and row.near(place, 2) and not row.near(place, -1)
-        for place in places
+    touching = all(map(row.touches_next, places[:-1]))
+    return (
+        touching
+        and len(places) >= (3 if row.number > 1 else 2)
+        and all(
+            row.kinds[place] == TEXT and row.near(place, 1) and row.near(place, 2) and not row.near(place, -1)
+            for place in places
+        )
     )
 
 

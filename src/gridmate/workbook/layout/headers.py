@@ -138,7 +138,7 @@ def _name_column(header: Header, band: Band, number: int, column: int, cell: Cel
 
 def _add_rows_above(sheet: Sheet, header: Header, date1904: bool) -> None:
     """Texts just above a header name groups of its columns, as "Forecast" does, or "2024" above four quarters."""
-    upper = [(number, sheet.row(number).between(header.left, header.right)) for number in header.rows[:-1]]
+    upper = [(number, sheet.row(number).between(header.left, header.right)) for number in header.rows[-2::-1]]
     first = min(header.periods, default=header.left + (not header.is_grid))
     for number in range(header.rows[0] - 1, header.rows[0] - 3, -1):
         row = sheet.row(number).between(first, header.right)
@@ -213,7 +213,8 @@ def _goes_on(header: Header, found: tuple[int, Row] | None) -> bool:
     if found is None or found[1].columns[-1] > header.right:
         return False
     values = sum(kind in VALUES for kind in kinds_of(found[1]))
-    return values >= 2 and 2 * len(found[1].columns) >= len(header.names)
+    filled = len(found[1].columns) / len(header.names) if header.names else 0
+    return (values >= 2 and filled >= 0.5) or (len(header.names) > 2 and filled >= 1)
 
 
 def _inherit_calendar(header: Header, earlier: list[Header]) -> None:

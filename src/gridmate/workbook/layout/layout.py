@@ -58,7 +58,7 @@ class Layout:
         marks = {number: each for number, each in {**self.marks, **differing}.items() if each}
         headers = find_headers(new, marks, self.date1904)
         headings = [heading for number in sorted(marks) for heading in marks[number].headings]
-        return Layout(marks, headers, headings, _titles(new, headers), _units(new), self.date1904)
+        return Layout(marks, headers, headings, _titles(new, headers, headings), _units(new), self.date1904)
 
     def lines(self, sheet: Sheet, number: int) -> tuple[Line, ...]:
         """`sheet` is any version that has this layout."""
@@ -155,7 +155,7 @@ def _alike(old: Row, new: Row) -> bool:
     return all(was == now for kind, was, now in zip(kinds, old.values, new.values, strict=True) if kind in WORDS)
 
 
-def _titles(sheet: Sheet, headers: list[Header]) -> tuple[str, ...]:
+def _titles(sheet: Sheet, headers: list[Header], headings: list[Heading]) -> tuple[str, ...]:
     """The texts at the top that label no number and head no column, down to the first header."""
     found: list[str] = []
     for number, row in islice(sheet.rows(), _TITLES):
@@ -167,7 +167,14 @@ def _titles(sheet: Sheet, headers: list[Header]) -> tuple[str, ...]:
             found += (text for text in texts if " " in text.strip())
             break
         found += texts if NUMBER not in kinds and BLANK not in kinds else ()
-    return tuple(found[:_TITLES])
+    return tuple(text for text in found[:_TITLES] if not _heads_a_repeated_block(sheet, text, headings[:_LOOK_BACK]))
+
+
+def _heads_a_repeated_block(sheet: Sheet, text: str, headings: list[Heading]) -> bool:
+    """The first of several like blocks, such as "Seed" before "Series A", is no title for the others."""
+    labels = [sheet.cell(each.row + 1, each.column).value for each in headings]
+    first = next((label for each, label in zip(headings, labels, strict=True) if each.text == text), None)
+    return isinstance(first, str) and labels.count(first) > 1
 
 
 def _units(sheet: Sheet) -> str:

@@ -131,10 +131,12 @@ def kind_of_model(clues: Iterable[Clues], mostly_tables: bool) -> Kind:
 
 
 def _labelled_lines(sheet: Sheet, layout: Layout) -> Iterator[Line]:
-    large = [table.area for table in layout.tables[:50] if table.area.height >= _ROWS_READ // 2]
+    long = [table.area for table in layout.tables[:_KEPT] if table.area.height >= _ROWS_READ // 2]
     for number, row in islice(sheet.rows(), _ROWS_READ):
-        if not any(area.contains(number, row.columns[0]) and area.right >= row.columns[-1] for area in large):
-            yield from (line for line in layout.lines(sheet, number) if line.label and line.values and not line.keyed)
+        beside = [area for area in long if area.top <= number <= area.bottom]
+        if not any(area.left <= row.columns[0] and row.columns[-1] <= area.right for area in beside):
+            lines = (line for line in layout.lines(sheet, number) if line.label and line.values and not line.keyed)
+            yield from (line for line in lines if not any(area.contains(number, line.left) for area in beside))
 
 
 def _likeliest(entries: Iterable[tuple[int, int, Line]]) -> list[tuple[int, int, Line]]:

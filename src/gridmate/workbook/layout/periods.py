@@ -130,7 +130,7 @@ def _whole_year(year: str, mark: str | None = None) -> Period:
 
 # Each pattern with what reads its groups. The first that fits wins.
 _SPELLINGS: list[tuple[str, Callable[..., Period]]] = [
-    (rf"({_YEAR})[-/.年](0?[1-9]|1[0-2])(?:[-/.月]([0-3]?\d))?(?!\d)[月日]?", _date),
+    (rf"({_YEAR})(?:[-/年]|\.(?=\d+\.))(0?[1-9]|1[0-2])(?:[-/.月]([0-3]?\d))?(?!\d)[月日]?", _date),
     (rf"([0-3]?\d)[-/.]([0-3]?\d)[-/.]({_YEAR}|\d\d)", _numeric_date),
     (rf"{_DAY}[- ](?:of )?({_MONTH})(?:[-., ]+({_YEAR})|-(\d\d))", lambda d, m, y, yy: _date(y or yy, m, d)),
     (rf"({_MONTH})[-. ]+{_DAY}[-, ]+({_YEAR})", lambda m, d, y: _date(y, m, d)),
