@@ -9,7 +9,7 @@ import type { Timing } from "../src/sync/timing";
 import { type Area, formatArea, MAX_COLUMNS, MAX_ROWS, quoteSheet } from "../src/workbook/addresses";
 import type { Sheet } from "./excel/book";
 import type { ExcelEvent, FakeExcel, Typed } from "./excel/excel";
-import { Desk, eventually, ledger, smallModel, SWEEPING, useHub } from "./rig/desk";
+import { Desk, eventually, ledger, smallModel, SWEEPING, hubForThisFile } from "./rig/desk";
 
 const ACTIONS_PER_RUN = 60;
 const SECRET = "a salary";
@@ -24,7 +24,7 @@ const CHANGE_TYPES = [
   "Unknown",
 ];
 
-const hub = useHub({ GRIDMATE_EXCLUDED_SHEETS: "Payroll" });
+const hub = hubForThisFile({ GRIDMATE_EXCLUDED_SHEETS: "Payroll" });
 
 class Dice {
   constructor(private state: number) {}

@@ -2,9 +2,9 @@
 
 import { expect, test } from "vitest";
 import type { ExcelEvent } from "./excel/excel";
-import { Desk, eventually, ledger, smallModel, SWEEPING, useHub } from "./rig/desk";
+import { Desk, eventually, ledger, smallModel, SWEEPING, hubForThisFile } from "./rig/desk";
 
-const hub = useHub();
+const hub = hubForThisFile();
 
 /** Visited cells are read as soon as the user is still, but no sweep ever starts. */
 const AFTER_VISITS = { idle: 0, betweenTiles: 0 };

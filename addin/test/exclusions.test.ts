@@ -3,12 +3,12 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { FakeExcel } from "./excel/excel";
 import { Device } from "./rig/device";
-import { Desk, eventually, ledger, smallModel, useHub } from "./rig/desk";
+import { Desk, eventually, ledger, smallModel, hubForThisFile } from "./rig/desk";
 import { START_MS } from "./rig/hub";
 
 const SECRET = "a salary";
 
-const hub = useHub({
+const hub = hubForThisFile({
   GRIDMATE_EXCLUDED_SHEETS: "payroll*,Straße ?",
   GRIDMATE_MAX_WORKBOOK_CELLS: "2000",
   GRIDMATE_MAX_FRAME_BYTES: "4096",

@@ -2,10 +2,10 @@
 
 import { expect, test } from "vitest";
 import { Device } from "./rig/device";
-import { Desk, eventually, ledger, smallModel, SWEEPING, useHub } from "./rig/desk";
+import { Desk, eventually, ledger, smallModel, SWEEPING, hubForThisFile } from "./rig/desk";
 import { START_MS } from "./rig/hub";
 
-const hub = useHub();
+const hub = hubForThisFile();
 
 async function askedIfCopy(desk: Desk, url: string): Promise<string> {
   desk.excel.url = url;

@@ -3,9 +3,9 @@
 import { expect, test } from "vitest";
 import { parseArea } from "../src/workbook/addresses";
 import { FakeExcel } from "./excel/excel";
-import { Desk, eventually, ledger, smallModel, useHub } from "./rig/desk";
+import { Desk, eventually, ledger, smallModel, hubForThisFile } from "./rig/desk";
 
-const hub = useHub();
+const hub = hubForThisFile();
 
 test("the first sync loads everything, and reports no change", async () => {
   const excel = smallModel();

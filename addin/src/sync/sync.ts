@@ -111,7 +111,7 @@ export class Sync {
   }
 
   /** The user is working in this pane, so it takes over from any other. Failures are retried for the time given. */
-  private async withTracker<T>(milliseconds: number, use: (tracker: Tracker) => Promise<T>): Promise<T> {
+  private async withTracker<T>(milliseconds: number, task: (tracker: Tracker) => Promise<T>): Promise<T> {
     const deadline = performance.now() + milliseconds;
     let failure: unknown;
     do {
@@ -119,7 +119,7 @@ export class Sync {
       const { connection, copyQuestion } = this.status.get();
       if (!this.running || copyQuestion || (connection !== "online" && connection !== "connecting")) break;
       try {
-        if (this.link?.tracker) return await use(this.link.tracker);
+        if (this.link?.tracker) return await task(this.link.tracker);
       } catch (error) {
         failure = error;
         if (failedWith(error, "cell_edit_mode")) this.status.update({ cellEditMode: true });

@@ -31,7 +31,7 @@ export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
   return vi.waitFor(check, { timeout: 20_000, interval: 30 });
 }
 
-export function useHub(...settings: ConstructorParameters<typeof TestHub>): TestHub {
+export function hubForThisFile(...settings: ConstructorParameters<typeof TestHub>): TestHub {
   const hub = new TestHub(...settings);
   beforeAll(() => hub.start(), START_MS);
   afterAll(() => hub.dispose());
