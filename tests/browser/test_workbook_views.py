@@ -13,7 +13,9 @@ async def test_timeline_says_who_changed_what_and_leads_with_what_changed_while_
     await pane.shows("No changes yet")
     await pane.excel('excel.as("coauthor", () => excel.type("Inputs!B2", 0.105))')
     today = pane.page.get_by_role("region", name="Today")
-    await expect(today).to_contain_text(re.compile(r"A co-author.*WACC.*9% to 10\.5%.*What that moved.*Enterprise value"))
+    await expect(today).to_contain_text(
+        re.compile(r"A co-author.*WACC.*9% to 10\.5%.*What that moved.*Enterprise value")
+    )
 
     await pane.close()
     await pane.excel('excel.type("DCF!B5", 1000)')

@@ -63,10 +63,12 @@ class Pane:
         """Gives the workbook's id, once the hub has all of it."""
 
         async def has_ended():
-            for workbook in (await self.hub.api("GET", "/api/workbooks"))["workbooks"]:
-                wire = await self.hub.connect(workbook["id"])
-                wire.drop()
-                return wire.welcome["synced"] and workbook["id"]
+            workbooks = (await self.hub.api("GET", "/api/workbooks"))["workbooks"]
+            if not workbooks:
+                return None
+            wire = await self.hub.connect(workbooks[0]["id"])
+            wire.drop()
+            return wire.welcome["synced"] and wire.workbook
 
         return await eventually(has_ended)
 

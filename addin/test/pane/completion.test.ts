@@ -33,12 +33,12 @@ test("a chat is named by its number where its title would not do", () => {
   expect(sessionChoices(sessions, "1").map(({ label }) => label)).toEqual(["Debt"]);
 });
 
-test("# offers what begins with the typed text first, and no excluded sheet", () => {
+test("# offers words that begin with the typed text, and no excluded sheet", () => {
   const sheets = [
     { name: "Cash flow", excludedBy: null, rowsLeftOut: 0 },
     { name: "Flow of pay", excludedBy: "admin" as const, rowsLeftOut: 0 },
   ];
-  const names = [{ name: "Floor", refers_to: "=A!$B$1" }];
+  const names = ["Floor", "Overflow"].map((name) => ({ name, refers_to: "=A!$B$1" }));
   const choices = rangeChoices({ sheets, selection: null }, { names, tables: [] }, "flo");
   expect(choices.map(({ text }) => text)).toEqual(["#Floor", "#'Cash flow'"]);
 });

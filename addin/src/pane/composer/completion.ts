@@ -57,9 +57,14 @@ export function commandChoices(typed: string): Choice[] {
     .map(([name, detail]) => ({ label: `/${name}`, detail, text: `/${name}` }));
 }
 
-/** Those that begin with what was typed come first. */
+/** What was typed must begin a word, or "item #1" and Enter would pick Sheet1. First words come first. */
 function matching(choices: Choice[], typed: string): Choice[] {
-  const place = ({ label }: Choice) => label.toLowerCase().indexOf(typed.toLowerCase());
+  const words = (text: string) =>
+    ` ${text
+      .toLowerCase()
+      .replace(/[\s_'"(-]+/g, " ")
+      .trim()}`;
+  const place = ({ label }: Choice) => words(label).indexOf(words(typed));
   const found = choices.filter((choice) => place(choice) >= 0);
   return found.sort((a, b) => Math.sign(place(a)) - Math.sign(place(b))).slice(0, MOST_CHOICES);
 }

@@ -115,7 +115,9 @@ export function Composer({ onHelp, onContext }: { onHelp: () => void; onContext:
             appearance={canSend ? "primary" : "subtle"}
             icon={busy ? <StopFilled /> : <SendRegular />}
             disabled={!busy && !canSend}
-            onClick={() => {
+            onClick={({ detail: clicks }) => {
+              // The second half of a double click on Send would land on Stop.
+              if (clicks > 1) return;
               if (busy) chats.stop();
               else submit(draft);
               box.current?.focus();

@@ -6,7 +6,16 @@ import {
   InfoRegular,
   WarningRegular,
 } from "@fluentui/react-icons";
-import { type ReactElement, type ReactNode, type Ref, useEffect, useId, useRef, useState } from "react";
+import {
+  type MouseEventHandler,
+  type ReactElement,
+  type ReactNode,
+  type Ref,
+  useEffect,
+  useId,
+  useRef,
+  useState,
+} from "react";
 import css from "./parts.module.css";
 
 interface Parent {
@@ -150,7 +159,7 @@ export function Problem({ action, children }: Parent & { action?: ReactNode }) {
 type IconButtonProps = Pick<ButtonProps, "appearance" | "disabled" | "size"> & {
   label: string;
   icon: ReactElement;
-  onClick?: () => void;
+  onClick?: MouseEventHandler;
   "aria-pressed"?: boolean;
   ref?: Ref<HTMLButtonElement>;
 };
