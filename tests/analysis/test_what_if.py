@@ -150,6 +150,11 @@ async def test_a_new_formula_is_calculated_and_a_value_overrides_an_old_one():
     assert await after(workbook, {"B1": 9, "A1": 50}, "C1") == 10
 
 
+async def test_a_range_dragged_past_its_anchor_is_read_in_order():
+    workbook = book(put("A1", [[1], [2], [3]]), put("B1", [[("=SUM(A$3:A1)", 6)]]))
+    assert await after(workbook, {"A2": 10}, "B1") == 14
+
+
 async def test_a_new_error_is_an_answer():
     workbook = book(put("A1", [[2, ("=1/A1", 0.5)]]))
     assert await after(workbook, {"A1": 0}, "B1") == CellError("#DIV/0!")

@@ -34,13 +34,14 @@ class PlainFormula:
         return literals[0] + "".join(map(self._joined, references, literals[1:]))
 
     def _reference(self, reference: Reference) -> str:
-        if not reference.prefix:
-            return reference.text(self._row, self._column)
         if not (reference.rows or reference.columns):
             return ""
-        address = reference._replace(prefix="").text(self._row, self._column)
+        if not (area := reference.area(self._row, self._column)):
+            return BROKEN
+        if not reference.prefix:
+            return str(area)
         sheets = self._graph.resolver.sheets(reference, self._sheet)
-        return ",".join(self._prefix(sheet) + address for sheet in sheets) or BROKEN
+        return ",".join(f"{self._prefix(sheet)}{area}" for sheet in sheets) or BROKEN
 
     def _meaning(self, formula: Formula, mention: Mention) -> str | None:
         """None for what is no name: a function, TRUE, FALSE or a number such as `.5`."""
