@@ -6,7 +6,7 @@ later notice has the whole text, however many notices were lost.
 
 import asyncio
 import time
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -17,7 +17,6 @@ from gridmate.protocol.chat import Step
 from gridmate.store import messages, sessions, users, workbooks
 from gridmate.store.messages import StoredMessage
 from gridmate.store.sessions import StoredSession
-from gridmate.store.tables import chat_sessions
 
 HEARTBEAT_SECONDS = 2
 _STORE_SECONDS = 0.2
@@ -102,10 +101,8 @@ async def end_reply(services: Services, reply: StoredMessage, seen_version: int 
             await users.add_spend(connection, reply.user_key, dollars)
         if await messages.save_reply(connection, reply) == "ended":
             return None
-        seen = {} if seen_version is None else {"seen_version": seen_version}
-        session = await sessions.revise(
-            connection, reply.session_key, dollars=chat_sessions.c.dollars + dollars, **seen
-        )
+        seen: dict[str, Any] = {} if seen_version is None else {"seen_version": seen_version}
+        session = await sessions.revise(connection, reply.session_key, spent=dollars, **seen)
         if session:
             await services.memory.note_turn(connection, session, reply)
             if seen_version is not None:

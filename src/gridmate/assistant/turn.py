@@ -95,7 +95,7 @@ class Turn:
         if options.model not in scope.settings.other_models:
             options.model = None
         self._newest = await services.transcripts.newest(self._asked.earlier)
-        writes = await write_lines(services, scope.session) if self._newest else {}
+        writes = await write_lines(services, scope.session) if _may_have_written(self._newest) else {}
         occasion = Occasion(scope.session, options, scope.question, self._asked.chat.metadata, self._newest, writes)
         recollected = await services.memory.recollect(occasion)
         if recollected.reply is None and scope.settings.has_model:
@@ -135,3 +135,7 @@ class Turn:
         events, _ = await scope.events(scope.start.version)
         cited = await asyncio.to_thread(find_citations, reply.text, scope.seen, events)
         reply.details.version, reply.details.cited = state.version, [each.model_dump(mode="json") for each in cited]
+
+
+def _may_have_written(newest: list[StoredMessage]) -> bool:
+    return any(message.details.steps for message in newest) or (bool(newest) and newest[0].seq > 1)

@@ -34,6 +34,7 @@ _ANNOUNCE_SECONDS = 0.5
 _QUIET_SECONDS = 0.3
 _LONGEST_WAIT_FOR_QUIET = 20
 _LEAST_DEBT = 200_000
+_WORTH_WARMING_CELLS = 100
 _QUICK_CHARS = 2_000
 _UNCHECKED_GROWTH = 10_000
 
@@ -58,10 +59,11 @@ class Mirror:
         self.key, self.user_key, self.topic = head.key, head.user_key, head.topic
         self.watchers: set[Watcher] = set()
         self.used_at = time.monotonic()
+        self.committed = (0, 0)
+        """The last version and stamp that this node knew to be stored. It outlasts an eviction."""
         self._around = around
         self._record = Record(head, around.settings, around.database, around.cache)
         self._state: State | None = None
-        self._committed = (0, 0)
         self._indexer = Indexer()
         self._lock = asyncio.Lock()
         self._cells_allowed = 0
@@ -122,29 +124,20 @@ class Mirror:
             for watcher in tuple(self.watchers):
                 watcher.mirror_moved(self._announced)
 
-    async def compare(self, head: Head | None) -> None:
-        """Makes up for notices that were lost, and finds out a restore that no edit has yet met."""
-        if head is None:
-            self._lose("deleted")
-        elif (head.version, head.stamp) != self._committed and head.version <= self._committed[0]:
-            await self.current()
-        else:
-            self.hear({"version": head.version})
-
     async def _catch_up(self) -> State:
         self.used_at = time.monotonic()
         try:
             state = self._state and await self._record.follow(self._state)
             if not state:
                 state = await self._record.load()
-                if await self._record.has_lost(*self._committed):
+                if await self._record.has_lost(*self.committed):
                     self._announced = state.version
                     self._lose("restored")
                 self._settle_soon()
         except Deleted:
             self._lose("deleted")
             raise
-        self._state, self._committed = state, (state.version, state.stamp)
+        self._state, self.committed = state, (state.version, state.stamp)
         return await self._enforce_exclusions(state)
 
     async def _enforce_exclusions(self, state: State) -> State:
@@ -178,7 +171,7 @@ class Mirror:
             cells = state.workbook.cell_count
         if not await self._record.append(entry, cells):
             return None
-        self._state, self._committed = after, (after.version, after.stamp)
+        self._state, self.committed = after, (after.version, after.stamp)
         if after.exclusions is not state.exclusions and awaits_purge(self._record.head, after):
             await self._purge(after)
         if not is_quick or edit.source == "load" or self._needs_checkpoint(cells):
@@ -208,13 +201,15 @@ class Mirror:
     def _lose(self, loss: Loss) -> None:
         if loss == "deleted":
             self._state, self._indexer = None, Indexer()
+            # This node may have put an edit in the cache after the deleting node cleared it.
+            self._around.background.run(self._around.cache.forget(self.topic))
         for watcher in tuple(self.watchers):
             watcher.mirror_lost(loss)
 
     def _announce_soon(self) -> None:
         def announce() -> None:
             self._announcing = False
-            self._around.bus.publish(self.topic, {"version": self._committed[0]})
+            self._around.bus.publish(self.topic, {"version": self.committed[0]})
 
         if not self._announcing:
             self._announcing = True
@@ -232,12 +227,12 @@ class Mirror:
     async def _settle(self) -> None:
         """Once a burst of edits has passed, warms the index for the next question, and writes a checkpoint if due."""
         give_up_at, seen = time.monotonic() + _LONGEST_WAIT_FOR_QUIET, None
-        while (seen != self._committed or self._lock.locked()) and time.monotonic() < give_up_at:
-            seen = self._committed
+        while (seen != self.committed or self._lock.locked()) and time.monotonic() < give_up_at:
+            seen = self.committed
             await asyncio.sleep(_QUIET_SECONDS)
         self._settling = False
         if state := self._state:
-            if self.watchers and state.workbook.sheets and not state.workbook.syncing:
+            if self.watchers and state.workbook.cell_count >= _WORTH_WARMING_CELLS and not state.workbook.syncing:
                 await self.index(state)
             if self._needs_checkpoint(state.workbook.cell_count):
                 await self._record.checkpoint(state)

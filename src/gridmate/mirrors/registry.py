@@ -41,14 +41,15 @@ class Mirrors:
         return self._mirrors[head.key]
 
     async def compare_heads(self) -> None:
-        for mirrors in in_chunks(list(self._mirrors.values())):
-            found = await self._around.database.read(workbooks.by_keys, [mirror.key for mirror in mirrors])
-            heads = {head.key: head for head in found}
-            for mirror in mirrors:
-                await mirror.compare(heads.get(mirror.key))
-                if mirror.key not in heads:
-                    self._forget(mirror)
-                    await self._around.cache.forget(mirror.topic)
+        """Makes up for lost notices, and finds out a restore that no edit has yet met."""
+        for mirrors in in_chunks([mirror for mirror in self._mirrors.values() if mirror.watchers]):
+            known = [mirror.committed for mirror in mirrors]
+            heads = await self._around.database.read(workbooks.positions, [mirror.key for mirror in mirrors])
+            for mirror, (version, stamp) in zip(mirrors, known, strict=True):
+                if (head := heads.get(mirror.key)) is None or head[0] > version:
+                    mirror.hear({"version": head[0]} if head else {"deleted": True})
+                elif head != (version, stamp):
+                    await mirror.current()
 
     async def evict_idle(self) -> None:
         """The longest idle go first. The one used last stays, even if it alone is over the cap."""

@@ -1,6 +1,6 @@
 """A mirror's state, which is a pure fold of its journal. `accept` makes the next entry, and `replay` follows one."""
 
-import secrets
+import random
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -70,6 +70,7 @@ class State:
 
 
 _NEW_SENDER = Sender()
+_stamps = random.Random()
 
 
 def accept(state: State, key: int, edit: Submission, exclusions: Exclusions) -> tuple[Entry, State]:
@@ -110,7 +111,7 @@ def _entry(
     effects: bytes | None,
     changes: bytes | None,
 ) -> Entry:
-    position = (state.version + 1, secrets.randbits(63), state.stamp)
+    position = (state.version + 1, _stamps.getrandbits(63), state.stamp)
     return Entry(key, *position, edit.client, edit.n, time.time(), author, refusal, effects, changes)
 
 

@@ -19,7 +19,7 @@ async def read_hello(line: Line) -> Hello:
         async with asyncio.timeout(_HELLO_SECONDS):
             text = await line.receive()
     except TimeoutError:
-        raise Refusal("invalid", f"No hello came within {_HELLO_SECONDS} seconds.") from None
+        raise Refusal("timeout", f"No hello came within {_HELLO_SECONDS} seconds.") from None
     if text and len(text) > _HELLO_BYTES:
         raise Refusal("too_large", f"A hello can have at most {_HELLO_BYTES:,} bytes.")
     match read_frame(text, 4 * _HELLO_BYTES):

@@ -1,17 +1,18 @@
 """Connects to SQLite or Postgres, given the address as an admin would write it."""
 
+from functools import partial
 from typing import Any
 
-from sqlalchemy import URL, event, make_url
+from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from gridmate.errors import Refusal
 from gridmate.settings import Settings
+from gridmate.store.sqlite import connect_sqlite
 
 SQLITE_FILE = "gridmate.db"
 
-_SQLITE_PRAGMAS = ("busy_timeout=10000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 _CONNECT_SECONDS = 5
 _STATEMENT_SECONDS = 120
 # A node that freezes in mid-commit would otherwise hold its locks against the other nodes for ever.
@@ -50,13 +51,5 @@ def create_engine(url: URL, *, reading: bool = False) -> AsyncEngine:
             "server_settings": {"idle_in_transaction_session_timeout": _IDLE_IN_TRANSACTION},
         }
         return create_async_engine("postgresql+asyncpg://", connect_args=arguments, **options)
-    engine = create_async_engine(url.set(drivername="sqlite+aiosqlite"), **options)
-    event.listen(engine.sync_engine, "connect", _prepare_sqlite)
-    return engine
-
-
-def _prepare_sqlite(connection: Any, _record: object) -> None:
-    cursor = connection.cursor()
-    for pragma in _SQLITE_PRAGMAS:
-        cursor.execute(f"PRAGMA {pragma}")
-    cursor.close()
+    creator = partial(connect_sqlite, url.database or "")
+    return create_async_engine(url.set(drivername="sqlite+aiosqlite"), async_creator=creator, **options)

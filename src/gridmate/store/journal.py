@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Insert, bindparam, delete, func, select, update
+from sqlalchemy import BigInteger, Insert, bindparam, delete, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -49,6 +49,15 @@ _SWAP_HEAD = (
     .values(version=bindparam("to_version"), stamp=bindparam("to_stamp"), cells=bindparam("to_cells"))
 )
 _STAMPS = select(workbooks.c.stamp).where(workbooks.c.key.in_(bindparam("keys", expanding=True)))
+_EFFECTS = (
+    select(journal.c.version, journal.c.at, journal.c.author, journal.c.effects)
+    .where(
+        journal.c.workbook_key == bindparam("key"), journal.c.effects.is_not(None), journal.c.at >= bindparam("since")
+    )
+    .where(journal.c.version > bindparam("after"), journal.c.version <= bindparam("up_to"))
+    .order_by(journal.c.version.desc())
+    .limit(bindparam("newest", type_=BigInteger))
+)
 
 
 async def append(connection: AsyncConnection, appends: list[Append]) -> list[bool]:
@@ -101,13 +110,8 @@ async def effects_between(
     connection: AsyncConnection, key: int, after: int, up_to: int, since: float = 0, newest: int | None = None
 ) -> list[StoredEffects]:
     """Oldest first."""
-    query = select(journal.c.version, journal.c.at, journal.c.author, journal.c.effects).where(
-        journal.c.workbook_key == key,
-        journal.c.version.between(after + 1, up_to),
-        journal.c.at >= since,
-        journal.c.effects.is_not(None),
-    )
-    rows = await connection.execute(query.order_by(journal.c.version.desc()).limit(newest))
+    within = {"key": key, "after": after, "up_to": up_to, "since": since, "newest": newest or up_to}
+    rows = await connection.execute(_EFFECTS, within)
     return [StoredEffects(*row) for row in rows][::-1]
 
 

@@ -4,7 +4,7 @@ import time
 from typing import Any, Literal
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Row, insert, select, text, update
+from sqlalchemy import ColumnElement, Row, bindparam, insert, select, text, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.protocol.chat import Mode, Status, Step, Usage
@@ -44,10 +44,14 @@ class StoredMessage(BaseModel):
 _COLUMNS = [chat_messages.c[name] for name in StoredMessage.model_fields]
 # Written out, since SQLite uses a partial index only for a condition that it can read before binding.
 _STREAMING = text("status = 'streaming'")
+_FIND = select(*_COLUMNS).filter_by(user_key=bindparam("user_key"), id=bindparam("id"))
+_RUNNING = select(*_COLUMNS).filter_by(session_key=bindparam("session_key")).where(_STREAMING)
+_ADD = insert(chat_messages).returning(chat_messages.c.seq, chat_messages.c.key)
 
 
 async def find(connection: AsyncConnection, user_key: int, id: str) -> StoredMessage | None:
-    return next(iter(await where(connection, chat_messages.c.user_key == user_key, chat_messages.c.id == id)), None)
+    row = (await connection.execute(_FIND, {"user_key": user_key, "id": id})).first()
+    return _message(row) if row else None
 
 
 async def page(
@@ -71,9 +75,7 @@ async def where(
 
 
 async def running_reply(connection: AsyncConnection, session_key: int) -> StoredMessage | None:
-    row = (
-        await connection.execute(select(*_COLUMNS).where(chat_messages.c.session_key == session_key, _STREAMING))
-    ).first()
+    row = (await connection.execute(_RUNNING, {"session_key": session_key})).first()
     return _message(row) if row else None
 
 
@@ -93,7 +95,7 @@ async def sessions_saying(connection: AsyncConnection, workbook_key: int, phrase
 async def add(connection: AsyncConnection, messages: list[StoredMessage]) -> list[StoredMessage]:
     """Gives them back with their keys."""
     rows = [_values(message) | message.model_dump(exclude={"key", "details"}) for message in messages]
-    added = await connection.execute(insert(chat_messages).returning(chat_messages.c.seq, chat_messages.c.key), rows)
+    added = await connection.execute(_ADD, rows)
     keys = {row.seq: row.key for row in added}
     return [message.model_copy(update={"key": keys[message.seq]}) for message in messages]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, select, tuple_, update
+from sqlalchemy import ColumnElement, bindparam, delete, select, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.store.database import insert
@@ -43,6 +43,15 @@ class StoredSession:
 
 
 _COLUMNS = [chat_sessions.c[field.name] for field in fields(StoredSession)]
+# Built once, since building a statement costs more than running it, and every question runs these.
+_FIND = select(*_COLUMNS).filter_by(user_key=bindparam("user_key"), id=bindparam("id"))
+_LOCK = _FIND.with_for_update(key_share=True)
+_REVISE = (
+    update(chat_sessions)
+    .where(chat_sessions.c.key == bindparam("of_key"))
+    .values(revision=chat_sessions.c.revision + 1, dollars=chat_sessions.c.dollars + bindparam("spent"))
+    .returning(*_COLUMNS)
+)
 
 
 def session_topic(user_key: int, id: str) -> str:
@@ -51,8 +60,7 @@ def session_topic(user_key: int, id: str) -> str:
 
 
 async def find(connection: AsyncConnection, user_key: int, id: str, *, lock: bool = False) -> StoredSession | None:
-    query = select(*_COLUMNS).where(chat_sessions.c.user_key == user_key, chat_sessions.c.id == id)
-    return _session((await connection.execute(query.with_for_update(key_share=True) if lock else query)).first())
+    return _session((await connection.execute(_LOCK if lock else _FIND, {"user_key": user_key, "id": id})).first())
 
 
 async def where(connection: AsyncConnection, *conditions: ColumnElement[bool]) -> list[StoredSession]:
@@ -88,11 +96,9 @@ async def begin(connection: AsyncConnection, user_key: int, workbook_key: int, i
         await connection.execute(insert(connection, chat_sessions).on_conflict_do_nothing(), row)
 
 
-async def revise(connection: AsyncConnection, /, key: int, **values: Any) -> StoredSession | None:
+async def revise(connection: AsyncConnection, /, key: int, *, spent: float = 0, **values: Any) -> StoredSession | None:
     """Sets these columns, if any, and marks the session as changed for every pane that has it open."""
-    statement = update(chat_sessions).where(chat_sessions.c.key == key)
-    statement = statement.values(**values, revision=chat_sessions.c.revision + 1)
-    return _session((await connection.execute(statement.returning(*_COLUMNS))).first())
+    return _session((await connection.execute(_REVISE, {"of_key": key, "spent": spent, **values})).first())
 
 
 async def delete_session(connection: AsyncConnection, key: int) -> None:

@@ -46,8 +46,10 @@ async def of_user(connection: AsyncConnection, user_key: int) -> list[Head]:
     return await _find(connection, workbooks.c.user_key == user_key)
 
 
-async def by_keys(connection: AsyncConnection, keys: Collection[int]) -> list[Head]:
-    return await _find(connection, workbooks.c.key.in_(keys))
+async def positions(connection: AsyncConnection, keys: Collection[int]) -> dict[int, tuple[int, int]]:
+    """The version and stamp of each."""
+    query = select(workbooks.c.key, workbooks.c.version, workbooks.c.stamp).where(workbooks.c.key.in_(keys))
+    return {key: (version, stamp) for key, version, stamp in await connection.execute(query)}
 
 
 async def every(connection: AsyncConnection) -> list[Head]:

@@ -22,6 +22,9 @@ BatchWrite = Callable[[AsyncConnection, list[Any]], Awaitable[Sequence[Any]]]
 MOST_QUEUED = 10_000
 MOST_IN_BATCH = 500
 
+# A commit costs as much as ten edits, so under load the next one waits a moment for more. A lone sender never waits.
+_BUSY, _GATHER_SECONDS = 4, 0.008
+
 _log = logging.getLogger(__name__)
 
 
@@ -69,6 +72,8 @@ class Writer:
             for _ in batch:
                 self._queue.task_done()
             metrics.WRITER_QUEUE.set(self._queue.qsize())
+            if _BUSY <= len(batch) < MOST_IN_BATCH:
+                await asyncio.sleep(_GATHER_SECONDS)
 
     async def _settle(self, batch: list[_Queued]) -> None:
         try:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gridmate.errors import Refusal
@@ -58,8 +58,9 @@ class Area(NamedTuple):
     def of_cell(cls, row: int, column: int) -> "Area":
         return cls(row, column, row, column)
 
-    @classmethod
-    def parse(cls, text: str) -> "Area":
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def parse(text: str) -> "Area":
         """Reads `B4`, `B2:D9`, `3:5` or `C:D`, with or without dollar signs."""
         if match := _AREA.fullmatch(text.strip()):
             left, top, colon, right, bottom = match.groups()
@@ -70,7 +71,7 @@ class Area(NamedTuple):
                 rows = sorted((int(top), int(bottom))) if top else [1, MAX_ROWS]
                 columns = sorted((column_number(left), column_number(right))) if left else [1, MAX_COLUMNS]
                 if rows[0] >= 1 and rows[1] <= MAX_ROWS and columns[1] <= MAX_COLUMNS:
-                    return cls(rows[0], columns[0], rows[1], columns[1])
+                    return Area(rows[0], columns[0], rows[1], columns[1])
         raise Refusal("invalid", f"{text[:40]!r} is not an address within A1:XFD1048576, such as B4, B2:D9 or 3:5.")
 
     @property

@@ -26,7 +26,7 @@ def _check_area(text: str) -> str:
     return text
 
 
-Address = Annotated[str, AfterValidator(_check_area)]
+Address = Annotated[str, Field(max_length=40), AfterValidator(_check_area)]
 Name = Annotated[str, Field(min_length=1, max_length=255)]
 FormulaText = Annotated[str, Field(pattern="^=", max_length=MAX_FORMULA_CHARS)]
 NumberFormat = Annotated[str, Field(max_length=512)]
