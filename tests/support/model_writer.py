@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from gridmate.workbook.addresses import Area, Range, column_letters, quote_sheet
-from gridmate.workbook.changes import SetCells
+from gridmate.workbook.changes import SetCells, SetSheet
 from tests.support.grids import book
 
 _KEY = re.compile(r"\{([\w.]+)([<>*]?)(?::([\w.]+))?\}")
@@ -58,8 +58,12 @@ class ModelWriter:
         found = [self._cell(each) for each in needs.split()]
         self.questions.append(Asked(question, selection and self._cell(selection)[0], found))
 
+    def changes(self):
+        sheets = [SetSheet(sheet=name) for name in dict.fromkeys(cell[0] for cell in self._cells)]
+        return sheets + [self._change(*cell) for cell in self._cells if cell[3] is not None]
+
     def workbook(self):
-        return book(*(self._change(*cell) for cell in self._cells if cell[3] is not None))
+        return book(*self.changes())
 
     def _cell(self, written):
         key, _, period = written.partition("@")
