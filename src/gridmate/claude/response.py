@@ -76,19 +76,20 @@ class Draft:
     def take(self, event: Any) -> tuple[DeltaKind, str] | None:
         """Returns what the event adds for the user to see. Events and deltas of unknown types are passed over."""
         match event:
-            case {"type": "content_block_delta", "index": int(index), "delta": {"type": str(kind), **delta}}:
+            case {"type": "content_block_delta", "index": int(index), "delta": {"type": str(kind)}}:
                 field = _DELTA_FIELDS.get(kind)
-                return self._extend(index, field, delta.get(field)) if field else None
-            case {"type": "content_block_start", "index": int(index), "content_block": {"type": str(kind), **rest}}:
-                self._blocks[index] = {"type": kind} | {name: part for name, part in rest.items() if part is not None}
+                return self._extend(index, field, event["delta"].get(field)) if field else None
+            case {"type": "content_block_start", "index": int(index), "content_block": {"type": str(kind)}}:
+                block = event["content_block"]
+                self._blocks[index] = {name: part for name, part in block.items() if part is not None}
                 if kind in _SHOWN_AS:
                     self._blocks[index][kind] = ""
-                    return self._extend(index, kind, rest.get(kind))
+                    return self._extend(index, kind, block.get(kind))
             case {"type": "message_start", "message": dict(message)}:
                 self.started = True
                 self._count(message.get("usage"))
             case {"type": "message_delta", "delta": dict(delta)}:
-                self._stop_reason = delta.get("stop_reason") or self._stop_reason
+                self._stop_reason = str(delta.get("stop_reason") or self._stop_reason)
                 self._count(event.get("usage"))
             case {"type": "message_stop"}:
                 self.finished = True
