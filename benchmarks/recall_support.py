@@ -19,6 +19,7 @@ from gridmate.settings import Settings
 from gridmate.store import sessions, users, workbooks
 from gridmate.store.database import Database, open_database
 from gridmate.store.messages import Details, StoredMessage
+from gridmate.store.overview import read_overview
 from gridmate.store.sessions import StoredSession
 from gridmate.store.workbooks import Head
 
@@ -61,7 +62,9 @@ class Book:
         fields = {"user_key": self._head.user_key, "session_key": self._session.key, "id": "q", "seq": 1}
         question = StoredMessage(**fields, role="user", status="complete", created_at=0, text=text, details=Details())
         occasion = Occasion(self._session, SessionOptions(), question, {}, [], {})
-        _, excerpts = await self._database.read(gather_history, occasion, tokens)
+        async with self._database.reading() as connection:
+            overview = await read_overview(connection, self._session)
+            _, excerpts = await gather_history(connection, occasion, overview, tokens)
         return tagged("recalled", excerpts)
 
 

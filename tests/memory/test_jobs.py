@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 from gridmate.memory import jobs
@@ -41,6 +42,19 @@ async def test_a_running_job_holds_up_no_turn_and_goes_on_after_a_restart(small,
     small.findings = [FOUND]
     hub = await hubs()
     await eventually(lambda: blocks_of(hub, params={"search": "Nordea"}), seconds=jobs.CLAIM_SECONDS / 2)
+
+
+async def test_a_wake_up_at_the_moment_of_stopping_does_not_keep_the_runner_going(hub, monkeypatch):
+    monkeypatch.setattr(jobs, "POLL_SECONDS", 600)
+    runner = jobs.Runner(hub.settings, hub.services.database, hub.services.claude, {}, print)
+    for _ in range(20):
+        running = asyncio.create_task(runner.run())
+        for _ in range(3):
+            await hub.sql("SELECT 1")
+        runner.wake()
+        running.cancel()
+        done, _ = await asyncio.wait([running], timeout=30)
+        assert done
 
 
 async def test_a_node_that_lost_its_claim_stores_nothing(storage, small, hubs, monkeypatch):

@@ -10,10 +10,12 @@ from gridmate.memory.excerpts import Excerpt, Excerpts
 from gridmate.memory.mentions import mentioned, without_mentions
 from gridmate.memory.passages import INSTRUCTION
 from gridmate.memory.search import query_terms, search
-from gridmate.memory.window import ALONE, WITH_RECALL, Said, Window, as_said, choose_window
+from gridmate.memory.window import ALONE, WITH_RECALL, Window, as_said, choose_window
 from gridmate.protocol.chat import SessionOptions
 from gridmate.store import messages, postings, sources
+from gridmate.store.faults import Deleted
 from gridmate.store.messages import StoredMessage
+from gridmate.store.overview import Overview
 from gridmate.store.postings import Corpus
 from gridmate.store.sessions import StoredSession
 from gridmate.store.sources import Source
@@ -47,16 +49,20 @@ class Occasion:
         return wanted
 
 
-async def gather_history(connection: AsyncConnection, occasion: Occasion, budget: int) -> tuple[Window, list[Excerpt]]:
-    session = occasion.session
+async def gather_history(
+    connection: AsyncConnection, occasion: Occasion, overview: Overview, budget: int
+) -> tuple[Window, list[Excerpt]]:
+    session, corpus = occasion.session, overview.corpus
+    newest = Window([as_said(message, occasion.writes) for message in occasion.newest])
+    if newest.is_whole and newest.tokens <= budget and not overview.has_other_sources:
+        return newest, []
     own = await sources.of_session(connection, session.key) if occasion.newest else None
     others = await mentioned(connection, session, occasion.question.text)
-    window = await _window(connection, occasion, own, budget, leave_room=bool(others))
+    window = await _window(connection, occasion, newest, own, budget, leave_room=bool(others))
     excerpts = Excerpts(max(budget - window.tokens - _TAG_TOKENS, 0), session.key)
     recalls = occasion.options.history == "recall"
     if not (excerpts.most_passages and (recalls or others)):
         return window, []
-    corpus, wanted = await postings.corpus(connection, session.workbook_key), occasion.terms
     excerpts.pass_over([occasion.question.text])
     sent = await _sent_whole(connection, own, window) if own else range(0)
     if own and recalls and sent.start > own.keys.start:
@@ -64,31 +70,27 @@ async def gather_history(connection: AsyncConnection, occasion: Occasion, budget
         await _add_instructions(connection, excerpts, own, sent.start, int(budget * _INSTRUCTIONS_SHARE))
     share = int(excerpts.left * (_MENTIONS_SHARE if recalls else 1) / max(len(others), 1))
     for other in others:
-        await _add_mentioned(connection, excerpts, corpus, wanted, other, share)
+        await _add_mentioned(connection, excerpts, corpus, occasion.terms, other, share)
     if recalls and corpus.passages > len(sent):
-        found = await search(connection, corpus, wanted, excerpts.most_passages, skipping=sent)
+        found = await search(connection, corpus, occasion.terms, excerpts.most_passages, skipping=sent)
         starts = "".join(one.text for one in window.said) if window.trimmed else ""
         await excerpts.add(connection, [passage for passage in found if passage.text.strip() not in starts])
     return window, excerpts.written()
 
 
 async def _window(
-    connection: AsyncConnection, occasion: Occasion, own: Source | None, budget: int, *, leave_room: bool
+    connection: AsyncConnection, occasion: Occasion, held: Window, own: Source | None, budget: int, *, leave_room: bool
 ) -> Window:
     shares = WITH_RECALL if occasion.options.history == "recall" or leave_room else ALONE
     most_if_whole = budget * (shares.most_for_least_turns if leave_room else 1)
-    said: list[Said] = [as_said(message, occasion.writes) for message in occasion.newest]
     # The passages' sum is a close enough count to spare a long session from being read back.
-    if shares is WITH_RECALL and own and own.tokens > 1.1 * budget:
-        return choose_window(said, budget, shares)
-    while said and said[0].seq > 1 and Window(said).tokens <= most_if_whole:
-        older = await messages.page(connection, occasion.session.key, before=said[0].seq, limit=_PAGE)
+    may_need_more = shares is ALONE or not own or own.tokens <= 1.1 * budget
+    while may_need_more and not held.is_whole and held.tokens <= most_if_whole:
+        older = await messages.page(connection, occasion.session.key, before=held.said[0].seq, limit=_PAGE)
         if not older:
-            break
-        said[:0] = [as_said(message, occasion.writes) for message in older]
-    if not said or (said[0].seq == 1 and Window(said).tokens <= most_if_whole):
-        return Window(said)
-    return choose_window(said, budget, shares)
+            raise Deleted("This session")
+        held = Window([as_said(message, occasion.writes) for message in older] + held.said)
+    return held if held.is_whole and held.tokens <= most_if_whole else choose_window(held.said, budget, shares)
 
 
 async def _sent_whole(connection: AsyncConnection, own: Source, window: Window) -> range:

@@ -96,7 +96,9 @@ class Runner:
         id = await patiently(lambda: self._db.read(jobs.next_due))
         if id is None:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), POLL_SECONDS)
+                # Before Python 3.12, `wait_for` loses a cancellation that comes together with the wake-up.
+                async with asyncio.timeout(POLL_SECONDS):
+                    await self._woken.wait()
         elif job := await self._db.write(jobs.claim, id, new_key(), CLAIM_SECONDS):
             self._claims[job.id] = job
             await self._places.acquire()

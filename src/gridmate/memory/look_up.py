@@ -6,7 +6,8 @@ from gridmate.memory.block_ranking import most_relevant
 from gridmate.memory.excerpts import Excerpt, Excerpts
 from gridmate.memory.search import query_terms, search
 from gridmate.memory.standing import packed
-from gridmate.store import blocks, postings, sources
+from gridmate.store import blocks, sources
+from gridmate.store.overview import read_overview
 from gridmate.store.sessions import StoredSession
 
 
@@ -19,7 +20,7 @@ async def look_up(
     remembered = packed(most_relevant(in_force, wanted, only_matches=True), tokens // 4)
     excerpts = Excerpts(tokens - sum(excerpt.entry.tokens for excerpt in remembered), session.key)
     excerpts.pass_over([query])
-    corpus = await postings.corpus(connection, session.workbook_key)
+    corpus = (await read_overview(connection, session)).corpus
     own = await sources.of_session(connection, session.key) if skip_last else None
     skipping = own.keys[-skip_last:] if own else ()
     await excerpts.add(connection, await search(connection, corpus, wanted, excerpts.most_passages, skipping=skipping))

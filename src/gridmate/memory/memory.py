@@ -26,10 +26,11 @@ from gridmate.memory.standing import choose_blocks, joined, standing_text, tagge
 from gridmate.memory.summaries import name_session, summarize
 from gridmate.memory.window import Window
 from gridmate.settings import Settings
-from gridmate.store import blocks, jobs, people
+from gridmate.store import blocks, jobs
 from gridmate.store.bus import Bus
 from gridmate.store.database import Database
 from gridmate.store.messages import StoredMessage
+from gridmate.store.overview import read_overview
 from gridmate.store.sessions import StoredSession, session_topic
 from gridmate.store.sources import Source
 from gridmate.text.tokens import count_tokens
@@ -96,13 +97,15 @@ class Memory:
     async def _gather(self, connection: AsyncConnection, occasion: Occasion) -> Recollected:
         session, options, question = occasion.session, occasion.options, occasion.question.text
         budget = self._settings.history_tokens if options.history_tokens is None else options.history_tokens
-        window, recalled = await gather_history(connection, occasion, budget)
-        in_force = await blocks.in_force(connection, session.user_key, session.workbook_key)
+        overview = await read_overview(connection, session)
+        window, recalled = await gather_history(connection, occasion, overview, budget)
+        in_force = (
+            await blocks.in_force(connection, session.user_key, session.workbook_key) if overview.has_blocks else []
+        )
         chosen = choose_blocks(in_force, occasion.terms, self._settings.memory_tokens)
-        profile = await people.profile(connection, session.user_key)
         panel = await advisors.instructions(connection, session.user_key, options.advisors, question)
 
-        standing = standing_text(profile, occasion.metadata, chosen, panel)
+        standing = standing_text(overview.profile, occasion.metadata, chosen, panel)
         preamble = tagged("memory", chosen.for_question) + tagged("recalled", recalled)
         content = [{"type": "text", "text": text} for text in (preamble, escape(question)) if text]
         remembered = [*chosen.rules, *chosen.always, *chosen.for_question]

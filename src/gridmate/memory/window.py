@@ -53,6 +53,11 @@ class Window:
         return sum(one.tokens for one in self.said)
 
     @property
+    def is_whole(self) -> bool:
+        """It goes back to the session's start."""
+        return not self.said or self.said[0].seq == 1
+
+    @property
     def trimmed(self) -> bool:
         return any(one.trimmed for one in self.said)
 

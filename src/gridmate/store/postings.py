@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import CompoundSelect, bindparam, func, select, union_all
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from gridmate.store.memory_tables import postings, sources
+from gridmate.store.memory_tables import postings
 from gridmate.text.ranking import Posting
 
 EVERY_KEY = range(2**63 - 1)
@@ -19,18 +19,11 @@ class Corpus(NamedTuple):
     terms: int
 
 
-_CORPUS = select(func.sum(sources.c.passages), func.sum(sources.c.terms))
-_CORPUS = _CORPUS.where(sources.c.workbook_key == bindparam("workbook"))
 _OF_WORKBOOK = postings.c.workbook_key == bindparam("workbook")
 _OF_TERMS = postings.c.term.in_(bindparam("terms", expanding=True))
 _POSTINGS = select(postings.c.term, postings.c.passage_key, postings.c.repeats, postings.c.length).where(_OF_WORKBOOK)
 _AMONG = _POSTINGS.where(_OF_TERMS, postings.c.passage_key.in_(bindparam("keys", expanding=True)))
 _HOLDERS = select(postings.c.term, func.count()).where(_OF_WORKBOOK, _OF_TERMS).group_by(postings.c.term)
-
-
-async def corpus(connection: AsyncConnection, workbook_key: int) -> Corpus:
-    passages, terms = (await connection.execute(_CORPUS, {"workbook": workbook_key})).one()
-    return Corpus(workbook_key, int(passages or 0), int(terms or 0))
 
 
 async def newest(

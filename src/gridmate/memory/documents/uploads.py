@@ -58,7 +58,8 @@ async def _read_in_child(content: bytes) -> Reading:
     worker = Worker()
     worker.seconds = READ_SECONDS
     try:
-        return await asyncio.wait_for(asyncio.to_thread(worker.call, read_document, content), READ_SECONDS)
+        async with asyncio.timeout(READ_SECONDS):
+            return await asyncio.to_thread(worker.call, read_document, content)
     except TimeoutError:
         raise Refusal("too_large", f"Reading this document took over {READ_SECONDS:g} seconds. Split it.") from None
     except Refusal as refusal:
