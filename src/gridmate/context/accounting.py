@@ -1,7 +1,7 @@
 """Reads a receipt's entries off the canvases that were written."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from gridmate.context.canvas import Canvas
 from gridmate.context.receipt import LeftOut, Piece
@@ -31,8 +31,14 @@ def sheets_as_pieces(canvas: Canvas) -> Iterator[Piece]:
 
 
 def left_out(canvases: Sequence[Canvas]) -> Iterator[LeftOut]:
-    shown = {(*key, column) for canvas in canvases for key, row in canvas.rows.items() for column in row.cells}
-    counts = Counter([sheet for sheet, _, _ in shown])
+    shown: dict[tuple[int, int], Set[int]] = {}
+    for canvas in canvases:
+        shown |= {
+            key: row.cells.keys() | shown[key] if key in shown else row.cells.keys() for key, row in canvas.rows.items()
+        }
+    counts = dict.fromkeys(canvases[0].index.sheets, 0)
+    for (sheet_id, _), columns in shown.items():
+        counts[sheet_id] += len(columns)
     for sheet in canvases[0].index.workbook.sheets:
         if sheet.cell_count > counts[sheet.id]:
             yield LeftOut(sheet.name, sheet.cell_count - counts[sheet.id], sheet.cell_count)

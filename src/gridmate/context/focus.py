@@ -24,14 +24,18 @@ class Focus:
         """The periods are not `sure` if they come from the selection or from an earlier question."""
         self._scorer, self._periods, self._sure = scorer, periods, sure
         self._question: Question = scorer.question
+        self._shapes: dict[object, tuple[list[int], list[int]]] = {}
         self._headers: dict[Header, tuple[list[int], list[int]]] = {}
 
     def first(self, index: SheetIndex, line: Line) -> Sequence[int]:
         values = line.values
         if len(values) <= _SHORT:
             return values
-        asked = [column for header in line.headers for column in self._asked(header)[0] if column in values]
-        dated = [column for column in values if any(column in header.periods for header in line.headers)]
+        if (known := self._shapes.get(shape := (line.headers, values))) is None:
+            asked = [column for header in line.headers for column in self._asked(header)[0] if column in values]
+            periods = {column for header in line.headers for column in header.periods}
+            known = self._shapes[shape] = asked, [column for column in values if column in periods]
+        asked, dated = known
         if not dated:
             return asked or values[: _MOST_AT_FIRST - 1] + values[-1:] * (len(values) >= _MOST_AT_FIRST)
         constants = values[: min(values.index(dated[0]), 2)]

@@ -39,7 +39,7 @@ def _matches(index: WorkbookIndex, inquiry: Inquiry) -> Iterator[tuple[str, tupl
             continue
         held, line = index.sheets[sheet].sheet, shown.line
         columns = [column for column in shown.cells if column in line.values] if line.values else line.labels
-        for column in sorted(columns[:_CELLS_A_ROW]) if line.values or len(line.label) > 40 else ():
+        for column in columns[:_CELLS_A_ROW] if line.values or len(line.label) > 40 else ():
             cell, where = held.cell(row, column), str(Range.of_cell(held.name, row, column))
             label, value = str(index.naming(sheet, row, column)), figure(cell, index.workbook.date1904)
             yield (

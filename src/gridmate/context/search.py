@@ -14,10 +14,11 @@ from gridmate.workbook.layout.lines import Line
 
 _ROWS_A_TERM = 40
 _MOST_CANDIDATES = 300
-_MOST_HITS = 120
+_MOST_HITS = 80
 _SECTION_ROWS = 15
 _TELLING_HEADING = 3
 _LONG_SHEET = 2_000
+_NEGLIGIBLE = 0.15
 _AT_HOME = 1.1
 # A long table counts for no more than a sheet of a model, or its words would seem commonplace.
 _ROWS_COUNTED, _ROWS_WITH_TERM_COUNTED = 300, 25
@@ -80,10 +81,12 @@ class Search:
     def _candidates(self) -> dict[int, set[int]]:
         """The rows of the rarest terms and the likeliest sheets come first."""
         worth = {term: sum(slots.values()) for term, slots in self.scorer.worth.items()}
+        least = _NEGLIGIBLE * max((worth[term] for each in self._postings.values() for term in each.rows), default=0)
         offers = sorted(
             (-worth[term] - self._in_sheets[sheet] - (sheet == self._home), sheet, term)
             for sheet, postings in self._postings.items()
             for term in postings.rows
+            if worth[term] > least
         )
         rows: dict[int, set[int]] = {}
         total = 0
@@ -174,7 +177,7 @@ def _by_relevance(scored: list[Hit]) -> list[tuple[float, Hit]]:
     leaders: dict[int, float] = {}
     rivals: Counter[int] = Counter()
     hits = []
-    for rank, hit in enumerate(scored):
+    for rank, hit in enumerate(scored[: 3 * _MOST_HITS]):
         share = hit.score / scored[0].score
         relevance = max(share**2 / (1 + rank / 15), labels.get(rank, 0))
         for slot in hit.own:

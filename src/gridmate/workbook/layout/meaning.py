@@ -18,7 +18,7 @@ Kind = Literal["LBO", "DCF", "cap table", "property", "three-statement", "budget
 LARGE_TABLE_ROWS = 60
 _ROWS_READ = 600
 _LINES_JUDGED = 150
-_KEPT = 60
+_KEPT = 40
 
 _OUTPUTS = {
     4: re.compile(
@@ -111,8 +111,10 @@ def find_key_cells(graph: Graph, clues: Mapping[int, Clues]) -> KeyCells:
     ):
         block = _block(sheet, line)
         if (runs := graph.runs_in(block)) and any(run.links for run in runs):
-            seen[line.label.lower()] += 1
-            outputs.append((weight + (not graph.is_read(block)) - 2 * seen[line.label.lower()], block))
+            weight += not graph.is_read(block)
+            is_echo = all(is_plain_link(run.formula) for run in runs)
+            seen[line.label.lower()] += not is_echo
+            outputs.append((weight - (5 if is_echo else 2 * seen[line.label.lower()]), block))
     for weight, sheet, line in _likeliest((w, sheet, line) for sheet, each in clues.items() for w, line in each.inputs):
         block = _block(sheet, line)
         typed = len(line.values) > sum(
