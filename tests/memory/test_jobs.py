@@ -99,6 +99,12 @@ async def test_a_failing_job_backs_off_shows_why_and_can_be_retried(storage, sma
     assert await blocks_of(hub)
 
 
+async def test_a_sessions_cost_includes_its_jobs(small, hub, wire):
+    reply = await wire.ask("Hello.")
+    await jobs_done(hub)
+    assert (await hub.api("GET", "/api/sessions/chat"))["dollars"] > reply["usage"]["dollars"]
+
+
 async def test_the_small_models_spend_counts_towards_the_daily_limit(small, hubs):
     hub = await hubs(user_daily_dollars=1e-9)
     await hub.connect()

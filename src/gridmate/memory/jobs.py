@@ -21,7 +21,7 @@ from gridmate.store.database import Database
 from gridmate.store.faults import patiently
 from gridmate.store.jobs import Kind, StoredJob
 from gridmate.store.sources import Source
-from gridmate.store.tables import chat_sessions, new_key
+from gridmate.store.tables import new_key
 
 AT_ONCE = 3
 POLL_SECONDS = 1.0
@@ -182,4 +182,4 @@ async def _store(connection: AsyncConnection, job: StoredJob, outcome: Outcome) 
 async def _charge(connection: AsyncConnection, source: Source, dollars: float) -> None:
     await users.add_spend(connection, source.user_key, dollars)
     if source.session_key:
-        await sessions.revise(connection, source.session_key, dollars=chat_sessions.c.dollars + dollars)
+        await sessions.revise(connection, source.session_key, spent=dollars)

@@ -1,7 +1,6 @@
 """The small model's steps that give a session its title and tags, and keep its running summary."""
 
 from pydantic import BaseModel, Field
-from sqlalchemy import case, literal
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.context.escape import escape
@@ -12,7 +11,6 @@ from gridmate.memory.prose import clean, flattened, whole_sentences
 from gridmate.store import sessions, sources
 from gridmate.store.database import Database
 from gridmate.store.sources import Passage, Source
-from gridmate.store.tables import chat_sessions
 from gridmate.text.tokens import count_tokens
 
 SUMMARY_TOKENS = 700
@@ -48,9 +46,10 @@ async def name_session(db: Database, source: Source, ask: Ask) -> Outcome:
     tags = list(dict.fromkeys(filter(None, (flattened(tag, 30).lower() for tag in naming.tags))))[:_MOST_TAGS]
 
     async def save(connection: AsyncConnection) -> None:
-        assert source.session_key
-        unless_named = case((chat_sessions.c.named_by_user, chat_sessions.c.title), else_=literal(title))
-        await sessions.revise(connection, source.session_key, title=unless_named, tags=tags)
+        if session := await sessions.find(connection, source.user_key, source.id, lock=True):
+            await sessions.revise(
+                connection, session.key, title=session.title if session.named_by_user else title, tags=tags
+            )
 
     return Outcome(save)
 
