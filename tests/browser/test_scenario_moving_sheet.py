@@ -23,11 +23,6 @@ def cost_line(sheet, row, wages):
     return proposing(*edits, summary="Add insurance at 10% of wages")
 
 
-async def is_mirrored(hub, cell, value):
-    [workbook] = (await hub.api("GET", "/api/workbooks"))["workbooks"]
-    return (await hub.cells(cell, workbook["id"]))["values"] == [[value]]
-
-
 async def row_of(pane, sheet, row):
     return await pane.excel(f'[..."ABCD"].map((column) => excel.cell(`{sheet}!${{column}}{row}`).value)')
 
@@ -35,7 +30,7 @@ async def row_of(pane, sheet, row):
 async def test_nothing_lands_at_an_old_address_and_undo_spares_a_later_edit(browser, hub, model):
     pane = await Pane.beside_excel(browser, hub, COSTS)
     await pane.open(hub.token)
-    await pane.synced()
+    workbook = await pane.synced()
     model.script = [cost_line("Costs", 4, wages=2), "The sheet changed, so nothing was written."]
     await pane.send("Add an insurance line")
     await pane.shows("Expected to move")
@@ -61,10 +56,16 @@ async def test_nothing_lands_at_an_old_address_and_undo_spares_a_later_edit(brow
     assert '"Total costs, 2026": 130 → 140' in last_results(model)
 
     await pane.excel('excel.type("Opex!D6", 99); excel.insert("Opex!1:1")')
-    await eventually(lambda: is_mirrored(hub, "Opex!D7", 99))
+
+    async def is_mirrored():
+        return (await hub.cells("Opex!D7", workbook))["values"] == [[99]]
+
+    await eventually(is_mirrored)
     await pane.close()
     await pane.open()
     await pane.click("Undo these edits")
-    await expect(pane.page.get_by_role("group", name="Undo")).to_contain_text("Opex!D7 was edited since")
+    await expect(pane.page.get_by_role("group", name="Undo")).to_contain_text(
+        re.compile("Undone.*Opex!D7 was edited since")
+    )
     assert await row_of(pane, "Opex", 7) == [None, None, 7, 99]
     await check_accessibility(pane.page)

@@ -46,7 +46,7 @@ function Outcome({ proposal }: { proposal: Proposal }) {
       {(status === "approved" || status === "writing") && <Waiting />}
       {reason && status === "rejected" && <Hint>You said: {reason}</Hint>}
       {reason && status !== "rejected" && <Notice tone="warning">{reason}</Notice>}
-      {result && <Result result={result} undo={proposal.undo} />}
+      {result && status !== "writing" && <Result result={result} undo={proposal.undo} />}
       {edits.length > 0 && (
         <Fold
           summary={

@@ -7,14 +7,19 @@ from itertools import islice
 from gridmate.analysis.what_if import what_if
 from gridmate.assistant.proposals.cautions import LARGE_CELLS, cautions_for
 from gridmate.assistant.proposals.plan import Plan, Planned
+from gridmate.assistant.proposals.results import moved_cells
 from gridmate.assistant.proposals.steps import after_write, content_of
 from gridmate.assistant.proposals.wording import count, show
+from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
 from gridmate.protocol.proposals import CellPreview, ProposedEdit, PutCells
 from gridmate.workbook.addresses import MAX_COLUMNS, Range
 from gridmate.workbook.dependencies.links import Block
+from gridmate.workbook.effects import CellEdit
 from gridmate.workbook.layout.display import show_value
+from gridmate.workbook.layout.meaning import is_plain_link
+from gridmate.workbook.net_change import CellChange, NetChange
 from gridmate.workbook.sheet import Cell
 
 _STRUCTURAL = ("insert", "delete", "add_sheet", "rename_sheet", "name")
@@ -56,16 +61,14 @@ async def expected_moves(plan: Plan, index: WorkbookIndex, seconds: float) -> li
     except Refusal:
         return []
     moves = []
-    for outcome in (outcome for outcome in outcomes if outcome.obstacle is None):
-        sheet, (row, column, _, _) = index.workbook.sheets_by_id[outcome.cell.sheet], outcome.cell.area
-        before, after = (
-            show_value(sheet.cell(row, column)._replace(value=value), index.workbook.date1904)
-            for value in (outcome.before, outcome.after)
-        )
-        if before != after:
-            cell, label = Range.of_cell(sheet.name, row, column), index.naming(sheet.id, row, column)
-            moves.append(CellPreview(cell=str(cell), label=str(label), before=before, after=after))
-    return moves
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.cell):
+        sheet, (row, column, _, _) = outcome.cell
+        old = index.workbook.sheets_by_id[sheet].cell(row, column)
+        new = old._replace(value=outcome.after)
+        if outcome.obstacle is None and show_value(old) != show_value(new):
+            moves.append(CellChange(sheet, CellEdit(row, column, old, new), "assistant"))
+    sources = [move for move in moves if not is_plain_link(move.edit.old.formula)]
+    return moved_cells(describe_changes(index, NetChange(sources or moves)))
 
 
 def _as_what_if(plan: Plan, index: WorkbookIndex) -> tuple[WorkbookIndex, dict[Block, Cell], list[Block]]:
@@ -91,9 +94,8 @@ def _cell_preview(planned: Planned, index: WorkbookIndex, row: int, column: int)
     else:
         before = show(content_of(old, row, column), old.format, date1904)
         before += f" ({show_value(old, date1904)[:40]})" if old.formula and old.value not in (None, "") else ""
-        after = show(
-            new, old.format or planned.implied_format, date1904, whole=(row, column) == next(iter(planned.cells))
-        )
+        is_first = (row, column) == next(iter(planned.cells))
+        after = show(new, old.format or planned.implied_format, date1904, whole=is_first)
     label = str(index.naming(sheet.id, row, column))
     return CellPreview(cell=str(Range.of_cell(sheet.name, row, column)), label=label, before=before, after=after)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gridmate.assistant.proposals.readings import Verdict
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
+from gridmate.context.report import ChangeReport
 from gridmate.protocol.proposals import CellPreview, Remark, WriteResult
 from gridmate.workbook.addresses import Range
 from gridmate.workbook.effects import Event
@@ -33,12 +34,14 @@ def result_of(
     return WriteResult(
         written=verdict.written,
         differing=verdict.differing[:_MOST_LISTED],
-        moved=[
-            CellPreview(cell=each.cell, label=each.label, before=each.old, after=each.new) for each in report.effects
-        ],
+        moved=moved_cells(report),
         moved_count=report.moved,
         errors=errors[:_MOST_LISTED],
         error_count=len(errors),
         spared=planned.spared + spared[:_MOST_LISTED],
         spared_count=planned.spared_count + len(spared),
     )
+
+
+def moved_cells(report: ChangeReport) -> list[CellPreview]:
+    return [CellPreview(cell=each.cell, label=each.label, before=each.old, after=each.new) for each in report.effects]
