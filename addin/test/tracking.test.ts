@@ -118,6 +118,14 @@ test("an insert that is announced twice counts once", async () => {
   expect(await desk.changes()).toEqual(["user: LinesShifted Inputs"]);
 });
 
+test("an insert that never happened, yet fits the used range, is repaired", async () => {
+  const desk = await Desk.synced(hub);
+  const { excel } = desk;
+  excel.type("Inputs!A4", "Tax");
+  excel.fire("changed", excel.sheet("Inputs"), { changeType: "RowInserted", address: "2:2" });
+  expect(await desk.changes()).toContain("user: LinesShifted Inputs");
+});
+
 test("two sheets can trade names", async () => {
   const desk = await Desk.synced(hub);
   desk.excel.renameSheet("Inputs", "Spare");
