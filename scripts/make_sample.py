@@ -40,7 +40,7 @@ class Line(NamedTuple):
     label: str
     cells: Sequence[Content] = ()
     number_format: str = AMOUNT
-    look: Look = {}  # noqa: RUF012
+    look: Look = {}
 
 
 GAP = Line("", "")

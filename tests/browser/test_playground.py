@@ -48,6 +48,18 @@ async def test_the_grid_keeps_the_workbook_contract(playground):
     assert outcomes and outcomes == dict.fromkeys(outcomes, "passed")
 
 
+async def test_names_still_calculate_after_their_sheet_is_renamed_and_rows_move(playground):
+    await playground.excel("""async () => {
+        const insert = { op: "insert", sheet: "Income", area: { top: 2, bottom: 2, left: 1, right: 16384 } };
+        const rename = { op: "rename_sheet", sheet: "Inputs", to: "Key inputs" };
+        const steps = [insert, { ...insert, op: "delete" }, rename, insert];
+        for (const step of steps) await playground.workbook.write([step]);
+    }""")
+    block = await playground.read("Income!C17")
+    assert (block["formulas"], block["values"]) == ([["=-MAX(C16,0)*TaxRate"]], [[pytest.approx(-2865.04)]])
+    await playground.mirrored()
+
+
 async def test_a_typed_edit_reaches_the_model_and_an_approved_one_the_grid(playground, model):
     await playground.type("Inputs!B5", "10%")
     await playground.holds("DCF!B19", EV_AT_10)

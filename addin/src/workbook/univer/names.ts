@@ -1,6 +1,7 @@
 /** Defined names and tables. Univer's core has no tables, so each is a hidden name, which follows inserts and undo. */
 
 import {
+  AstTreeBuilder,
   type IDefinedNamesServiceParam,
   IDefinedNamesService,
   ISuperTableService,
@@ -74,8 +75,10 @@ export function readTables(grid: Grid): TableEntry[] {
   }));
 }
 
-/** Lets formulas such as `=SUM(Sales[Amount])` calculate. */
-export function registerTables(grid: Grid): void {
+/** Has formulas calculate with the names and tables as they are now. */
+export function applyNames(grid: Grid): void {
+  // Univer compiles a name into its range, and would use that again for any later formula of the same text.
+  grid.injector.get(AstTreeBuilder).cacheService.clearCompiled();
   for (const { name, sheet, area, header, totals } of tables(grid)) {
     const titleMap = new Map<string, number>();
     for (let column = area.left; column <= area.right; column++) {

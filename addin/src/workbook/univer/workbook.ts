@@ -19,7 +19,7 @@ import { Calculation } from "./calculation";
 import { SheetCells } from "./cells";
 import { areaOf, type Grid, rangeOf, sheetOf } from "./grid";
 import { hintsOf } from "./hints";
-import { readNames, readTables, registerTables } from "./names";
+import { readNames, readTables, applyNames } from "./names";
 import { keepFormats } from "./saved";
 import { keepSpelling } from "./spelling";
 import { adoptSpills } from "./spills";
@@ -39,14 +39,14 @@ export class UniverWorkbook implements Workbook {
     private readonly onTagged: () => void,
   ) {
     adoptSpills(grid);
-    registerTables(grid);
+    applyNames(grid);
     keepFormats(grid);
     keepSpelling(grid);
     grid.injector.get(ICommandService).onCommandExecuted((command, options) => {
       this.calculation.note(command);
       const { unitId } = (command.params ?? {}) as { unitId?: string };
       for (const hint of unitId === grid.book.getId() ? hintsOf(command, options, this.editor) : []) {
-        if (hint.kind === "layout") registerTables(grid);
+        if (hint.kind === "layout") applyNames(grid);
         for (const listener of this.listeners) listener(hint);
       }
     });
