@@ -71,6 +71,12 @@ def test_a_pin_is_shown_whatever_the_question_and_the_receipt_says_why():
     assert reasons["Returns!H8:K8"] == ("precedent", "feeds Returns!K9")
 
 
+def test_a_pinned_sheet_is_shown_whole_if_it_leaves_room_for_the_question():
+    context = about_buyout("Harrow's materials in 2030?", 12_000, pins="Ops!1:1048576")
+    assert "Ops" not in [each.sheet for each in context.receipt.left_out]
+    assert shows(context, "Segments!Q73")
+
+
 def test_asking_what_a_cell_affects_shows_its_dependents():
     assert shows(about_buyout("What does this affect?", selection="Deal!I9"), "Returns!K5", "Returns!K7", "Returns!K9")
 

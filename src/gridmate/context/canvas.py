@@ -1,5 +1,6 @@
 """Gathers cells under a budget, each with the label, header and headings that it needs."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from gridmate.workbook.layout.lines import Line
 
 LEAST_TOKENS_A_CELL = 3
 _HEADINGS = 2
+_MOST_GLOSSED = 20
 
 
 class Canvas:
@@ -34,7 +36,10 @@ class Canvas:
     def show(self, sheet: int, line: Line, columns: Iterable[int], why: Why, chars: int = TEXT_CHARS) -> bool:
         """All or nothing: False if there is no room. Texts are cut at `chars` characters."""
         index, shown = self.index.sheets[sheet], self.rows.get((sheet, line.row))
-        new = [*line.labels, *columns]
+        new = [
+            *line.labels,
+            *(_with_texts_before(index, line, columns) if len(line.texts) > len(line.labels) else columns),
+        ]
         if shown and not (new := [column for column in new if column not in shown.cells]):
             return True
         if LEAST_TOKENS_A_CELL * len(new) > self.room:
@@ -141,6 +146,16 @@ class Canvas:
                 yield write_opening(index, by_sheet[sheet], index.row_count - len(by_sheet[sheet]))
                 yield from self._notes[sheet]
                 yield from write_rows(index, by_sheet[sheet])
+
+
+def _with_texts_before(index: SheetIndex, line: Line, columns: Iterable[int]) -> list[int]:
+    """A text just before a value may be its unit, or the label of a panel that was not told apart."""
+    row, wanted = index.sheet.row(line.row), dict.fromkeys(columns)
+    for column in list(wanted)[:_MOST_GLOSSED]:
+        place = bisect_left(row.columns, column) - 1
+        if place >= 0 and row.values[place] in line.texts and row.columns[place] in line.values:
+            wanted[row.columns[place]] = None
+    return list(wanted)
 
 
 def _header_labels(index: SheetIndex, header: Header) -> Iterator[tuple[int, int]]:

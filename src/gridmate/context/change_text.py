@@ -28,6 +28,7 @@ _AUTHORS: dict[Author, str] = {
     "load": "on loading",
 }
 _MOST_EFFECTS = 40
+_FLOOD, _LISTED_OF_A_FLOOD = 500, 40
 _LINE_TOKENS = 30
 _TITLE_TOKENS = 40
 
@@ -59,7 +60,7 @@ def write_sorted_changes(changes: SortedChanges, budget: int) -> ChangeText:
 
     authors = {each.author for each in changes.edits}
     credit = f", {_AUTHORS[authors.pop()]}" if len(authors) == 1 else ""
-    described = map(changes.describe, changes.edits)
+    described = map(changes.describe, changes.edits[: _LISTED_OF_A_FLOOD if changes.edited > _FLOOD else None])
     edits, spent = _fitting(
         (_line(each, None if credit else _AUTHORS[each.author]) for each in described),
         room - min(room // 3, _LINE_TOKENS * changes.moved),

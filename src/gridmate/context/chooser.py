@@ -73,7 +73,7 @@ class Chooser:
     def run(self, least: float = 0) -> None:
         """Until the canvas is full, or no wish of that relevance is left, or there are rows enough."""
         wishes, canvas = self._wishes, self._canvas
-        enough = max(_ENOUGH_ROWS, canvas.budget // _TOKENS_A_ROW)
+        enough = len(canvas.rows) + max(_ENOUGH_ROWS, canvas.room // _TOKENS_A_ROW)
         for _ in range(_WISHES_A_ROW * enough):
             if not wishes or -wishes[0][0] < least or len(canvas.rows) >= enough or self._is_full():
                 return
@@ -141,6 +141,8 @@ class Chooser:
                     claim if at_an_end else Claim(claim.why),
                 )
                 self.wish(relevance * 0.4, self.line_at, sheet, number, column, Claim(claim.why))
+        for number in (area.top + nth - 1 for nth in self._focus.counts() if 0 < nth <= area.height):
+            self.wish(relevance * 0.7, self.area, Block.of_cell(sheet, number, column), Claim(claim.why))
         share = min(0.9, 0.3 + 6 / area.height)
         self.wish(relevance * share, self.area, Block(sheet, area), claim._replace(depth=claim.depth / 2))
         if area.height <= 12:

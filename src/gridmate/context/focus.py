@@ -1,6 +1,6 @@
 """Which columns of a line a question is about, and which come next if there is room."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from gridmate.context.asked_periods import Spellings
@@ -17,6 +17,7 @@ Tier = tuple[float, Sequence[int]]
 _SHORT = 3
 _MOST_AT_FIRST = 6
 _WIDE = 16
+_TELLING_TEXT = 2
 
 
 class Focus:
@@ -36,6 +37,8 @@ class Focus:
             periods = {column for header in line.headers for column in header.periods}
             known = self._shapes[shape] = asked, [column for column in values if column in periods]
         asked, dated = known
+        if len(line.texts) > len(line.labels):
+            asked = sorted({*asked, *self._beside_matching_texts(index, line)})
         if not dated:
             return asked or values[: _MOST_AT_FIRST - 1] + values[-1:] * (len(values) >= _MOST_AT_FIRST)
         constants = values[: min(values.index(dated[0]), 2)]
@@ -66,6 +69,18 @@ class Focus:
             places = landmarks([row.cell(column).value for column in values[:1_500]])
             tiers.append((0.2 if asked else 0.6, [values[place] for place in places]))
         return [*tiers, (min(0.3, 2.5 / len(values)) if asked else min(0.8, 6 / len(values)), values)]
+
+    def counts(self) -> list[int]:
+        """The numbers of periods such as "payment 60", for a schedule whose rows are not numbered."""
+        return [int(term[2:]) for each in self._periods for term, _ in each if term.startswith("@#")][:_MOST_AT_FIRST]
+
+    def _beside_matching_texts(self, index: SheetIndex, line: Line) -> Iterator[int]:
+        """The texts other than its label that the question uses, each with the cell after it."""
+        row = index.sheet.row(line.row)
+        for text in line.texts[len(line.labels) :]:
+            if sum(self._scorer.in_text(text).values()) > _TELLING_TEXT:
+                place = row.values.index(text)
+                yield from (column for column in row.columns[place : place + 2] if column in line.values)
 
     def _asked(self, header: Header) -> tuple[list[int], list[int]]:
         """The columns that the question names, and those that it may also mean."""

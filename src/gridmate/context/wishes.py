@@ -1,6 +1,7 @@
 """Turns an inquiry into wishes for cells. Each source of relevance gets its weight here: 1 is the best match."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from gridmate.context.asked_periods import Spellings, spellings_of
 from gridmate.context.canvas import Canvas
@@ -10,6 +11,7 @@ from gridmate.context.index import WorkbookIndex
 from gridmate.context.inquiry import Inquiry
 from gridmate.context.mentions import cells_quoted, places_hinted, places_mentioned
 from gridmate.context.question import Question
+from gridmate.context.render import show_area
 from gridmate.context.rows import Why
 from gridmate.context.search import Search
 from gridmate.workbook.addresses import Range
@@ -17,6 +19,7 @@ from gridmate.workbook.dependencies.links import Block
 
 _MOST_RANGES = 50
 _SMALL_AREA = 200
+_TOKENS_A_CELL = 6
 _TELLING_SCORE = 4.0
 _SELECTED_TEXT, _MATCHED_TEXT = 8_000, 1_000
 _SPARE = Claim(Why("nearby", "there was room"))
@@ -47,7 +50,7 @@ def blocks_at(index: WorkbookIndex, ranges: Iterable[Range]) -> list[Block]:
 
 class _Wishes:
     def __init__(self, canvas: Canvas, inquiry: Inquiry) -> None:
-        self.index, self.inquiry = canvas.index, inquiry
+        self.canvas, self.index, self.inquiry = canvas, canvas.index, inquiry
         self.selection = blocks_at(self.index, inquiry.selection)
         self.home = self.selection[0].sheet if self.selection else None
         self.question = self._read(inquiry.question)
@@ -93,6 +96,15 @@ class _Wishes:
             if each.extent and (sheets.get(sheet, 0) > 0.5 or not lines or crowd < 2):
                 chooser.wish(relevance / 2, chooser.area, Block(sheet, each.extent), _SPARE)
 
+    def _show_whole(self, block: Block, claim: Claim) -> None:
+        """What the user chose outright goes in whole, if that leaves half the budget for the question."""
+        canvas, reserve = self.canvas, self.canvas.budget // 2
+        most = (canvas.room - reserve) // _TOKENS_A_CELL
+        if most > 0 and not next(islice(self.index.sheets[block.sheet].sheet.cells(block.area), most, None), None):
+            canvas.room -= reserve
+            show_area(canvas, block.sheet, block.area, claim.why, claim.chars)
+            canvas.room += reserve
+
     def _read(self, text: str) -> Question:
         return Question.read(text, self.index.vocabulary, self.inquiry.today)
 
@@ -120,6 +132,8 @@ class _Wishes:
         for place, block in enumerate(self.selection):
             sheet, (top, left, _, _) = block
             if block.area.size > _SMALL_AREA // 3 or place > 4:
+                if self.pointed_at:
+                    self._show_whole(block, Claim(why))
                 chooser.wish(0.3 + 1.2 * weight, chooser.area, block, Claim(why, 0.2, _MATCHED_TEXT))
                 continue
             chooser.wish(4, chooser.area, block, Claim(why, 0.4 * max(weight, 0.35), _SELECTED_TEXT))
@@ -130,12 +144,14 @@ class _Wishes:
             effects = self.question.wants_effects
             chooser.wish(weight * (1.2 if effects else 0.25), chooser.dependents, block, 6 if effects else 1)
         for block in blocks_at(self.index, self.inquiry.pins):
-            chooser.wish(3, chooser.area, block, Claim(Why("pinned", "pinned to this session"), 0.03))
+            self._show_whole(block, claim := Claim(Why("pinned", "pinned to this session"), 0.03, _MATCHED_TEXT))
+            chooser.wish(3, chooser.area, block, claim)
 
     def _for_mentions(self) -> None:
         chooser, index, text = self.chooser, self.index, self.inquiry.question
         for block in places_mentioned(index, text):
             claim = Claim(Why("mentioned", "named in the question"), self.depth / 2, _SELECTED_TEXT)
+            self._show_whole(block, claim)
             chooser.wish(2 if block.area.size <= _SMALL_AREA else 0.9, chooser.area, block, claim)
         named = self.search.sheet_relevance()
         likely = [

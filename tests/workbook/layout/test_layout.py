@@ -79,6 +79,31 @@ def test_a_list_of_single_values_does_not_borrow_a_period():
     assert (name("B5"), name("B6")) == (("Equity value", "", "Valuation"), ("Check", "", "Valuation"))
 
 
+def test_pairs_in_a_row_below_a_timeline_are_each_named_by_their_own_label():
+    rows = [
+        [None, None, *range(2023, 2029)],
+        ["Sales", None, *[1.5] * 6],
+        [],
+        ["Units", 120, None, "Year 1 NOI", 7.5, "Cap", 0.5],
+    ]
+    name = named(put("A1", rows))
+    assert (name("E4")[:2], name("G4")[:2]) == (("Year 1 NOI", ""), ("Cap", ""))
+
+
+def test_a_name_may_be_written_over_two_rows():
+    name = named(
+        put(
+            "A1",
+            [
+                ["Opening", "Total", None, "Closing"],
+                ["balance", "payment", "Interest", "balance"],
+                [9.5, 3.5, 1.5, 7.5],
+            ],
+        )
+    )
+    assert [name(cell)[1] for cell in ("B3", "C3", "D3")] == ["Total payment", "Interest", "Closing balance"]
+
+
 def test_a_growth_line_is_named_after_the_line_above():
     name = named(put("A1", [[None, 2023, 2024], ["Sales", 1.5, 2.5], ["% growth", None, 0.5]]))
     assert name("C3")[0] == "Sales / % growth"

@@ -145,7 +145,8 @@ def _add_rows_above(sheet: Sheet, header: Header, date1904: bool) -> None:
         if not row.columns or set(kinds_of(row)) & {NUMBER, BLANK}:
             break
         header.rows.insert(0, number)
-        upper.append((number, sheet.row(number).between(header.left, header.right) if _is_dense(row, header) else row))
+        full = sheet.row(number).between(header.left, header.right)
+        upper.append((number, full if _is_dense(full, header) else row))
     for number, row in upper:
         for column, origin in _spans(sheet, header, number, row):
             if all(at != number for at, _ in header.cells[column]):

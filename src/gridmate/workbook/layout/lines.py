@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.layout.headers import Header
-from gridmate.workbook.layout.kinds import BLANK, DATE, NUMBER, PERIOD, TEXT, WORDS, YEAR
+from gridmate.workbook.layout.kinds import BLANK, DATE, NUMBER, PERIOD, TEXT, WORDS
 from gridmate.workbook.layout.marks import Heading
 from gridmate.workbook.layout.periods import unit_counted
 from gridmate.workbook.layout.surroundings import REACH, Surroundings
-from gridmate.workbook.sheet import Sheet
+from gridmate.workbook.sheet import Row, Sheet
+from gridmate.workbook.values import Value
 
 KEY_COLUMNS = 3
 _MOST_LABELS = 3
@@ -71,7 +72,9 @@ def cut_into_lines(
         cells, kinds = row.cells(start, stop - 1), row.kinds[start:stop]
         columns = cells.columns
         over = tuple(header for header in headers if header.overlaps(columns[0], columns[-1]))
-        keys = _keys(kinds, columns, over)
+        if kinds[0] == PERIOD and len(str(cells.values[0]).split()) > 2:  # "Year 1 NOI" is a label.
+            kinds = TEXT + kinds[1:]
+        keys = _keys(cells, kinds, over)
         places = range(keys) if keys else _label_places(kinds)
         labels, values = columns[places.start : places.stop], columns[: places.start] + columns[places.stop :]
         shown = [" ".join(show_value(cells.cell(column), date1904)[:_LONGEST_LABEL].split()) for column in labels]
@@ -89,7 +92,7 @@ def cut_into_lines(
             values=values,
             label=label,
             texts=texts,
-            headers=tuple(header for header in over if not _stands_apart(sheet, number, values, header)),
+            headers=tuple(header for header in over if not _stands_apart(sheet, number, first, values, header)),
             sections=sections_of(number, first - 3, max(first + 1, values[0] if values else 0)),
             parent=_parent(row, start + places.start, label) if label and values and not keys else None,
             keyed=bool(keys),
@@ -122,7 +125,7 @@ def _panels(row: Surroundings, headers: list[Header]) -> Iterator[tuple[int, int
     starts = [0]
     for place, (before, column) in enumerate(pairwise(row.columns), 1):
         at_corner = column in corners and (column > before + 1 or row.kinds[place] == TEXT)
-        if len(starts) == _MOST_PANELS or not (at_corner or row.kinds[place] == TEXT):
+        if len(starts) == _MOST_PANELS or not (at_corner or row.kinds[place] in WORDS):
             continue
         if any(header.left <= before and column <= header.right for header in tables):
             continue
@@ -135,28 +138,30 @@ def _panels(row: Surroundings, headers: list[Header]) -> Iterator[tuple[int, int
 
 def _labels_other_values(row: Surroundings, start: int, place: int, headers: list[Header]) -> bool:
     """Whether a text after values is a new label, and not a note, a unit, or the label after a line's number."""
-    values_after = len(row.kinds.rstrip(WORDS)) - place
+    before, values_after = row.kinds[start:place], len(row.kinds.rstrip(WORDS)) - place
     if values_after <= 0 or not row.touches_next(place - 1):
         return values_after > 0
-    early = place - start <= 2 and (TEXT not in row.kinds[start:place] or values_after > 2)
-    return not (early or row.kinds[place - 1] == TEXT or any(row.columns[place] in each.periods for each in headers))
+    if before[-1] in WORDS or (len(before) <= 2 and before[0] not in WORDS):
+        return False
+    is_pair = row.kinds[place + 2 : place + 3] in ("", *WORDS)
+    return is_pair or not (len(before) <= 2 or any(row.columns[place] in each.periods for each in headers))
 
 
-def _keys(kinds: str, columns: tuple[int, ...], headers: tuple[Header, ...]) -> int:
+def _keys(cells: Row, kinds: str, headers: tuple[Header, ...]) -> int:
     """How many cells at the start of a line are the numbers or dates that it is known by."""
     if len(kinds) < 2 or kinds[0] in (TEXT, BLANK) or kinds[:2] == NUMBER + TEXT:
         return 0
-    if any(columns[0] in header.periods for header in headers):
+    if any(cells.columns[0] in header.periods for header in headers):
         return 0
-    later = zip(kinds[1:-1], columns[1:KEY_COLUMNS], strict=False)
-    return 1 + len(list(takewhile(lambda cell: _is_a_time(*cell, headers), later)))
-
-
-def _is_a_time(kind: str, column: int, headers: tuple[Header, ...]) -> bool:
-    name = _name(headers, column)
-    return kind in (DATE, PERIOD) or (
-        kind in (NUMBER, YEAR) and len(name.split()) <= 2 and unit_counted(name) is not None
+    later = zip(
+        kinds[1:-1], cells.values[1:], (_name(headers, at) for at in cells.columns[1:KEY_COLUMNS]), strict=False
     )
+    return 1 + len(list(takewhile(lambda cell: _is_a_time(*cell), later)))
+
+
+def _is_a_time(kind: str, value: Value, name: str) -> bool:
+    counts = isinstance(value, int | float) and value % 1 == 0 and len(name.split()) <= 2
+    return kind in (DATE, PERIOD) or (counts and unit_counted(name) is not None)
 
 
 def _label_places(kinds: str) -> range:
@@ -166,11 +171,13 @@ def _label_places(kinds: str) -> range:
     return range(*match.span()) if (match := _LABELS.search(kinds)) else range(0)
 
 
-def _stands_apart(sheet: Sheet, number: int, values: tuple[int, ...], header: Header) -> bool:
-    """A list of single values below a timeline merely borrows its first or last column."""
+def _stands_apart(sheet: Sheet, number: int, label: int, values: tuple[int, ...], header: Header) -> bool:
+    """A list of single values below a timeline only borrows its first or last column, or one for its labels."""
     if len(values) > 2 or len(header.periods) < 3:
         return False
     first, last = min(header.periods), max(header.periods)
+    if label in header.periods and label not in values:
+        return True
     if [column for column in values if column in header.periods] not in ([first], [last]):
         return False
     for step in (-1, 1):

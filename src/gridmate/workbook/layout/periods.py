@@ -156,7 +156,7 @@ _ANY = re.compile(
     + r")(?![a-z0-9%]|[.,]\d{3}\b|\.\d)"
 )
 _BETWEEN_PARTS = re.compile(r"[\s,/-]*(?:of |in |de )?")
-_TIME_WORD = re.compile(rf"\b(?:(?:{_UNIT})s?|fy|yr|time|timeline|age|date)\b")
+_TIME_WORD = re.compile(rf"\b(?:(?:{_UNIT})s?|fy|yr|mo|wk|time|timeline|age|date)\b")
 
 
 def find_periods(text: str) -> list[Found]:
