@@ -27,7 +27,7 @@ async def test_edit_reaches_the_model_and_makes_the_earlier_answer_stale(pane, m
     await pane.shows("Selected: DCF!B8")
 
 
-async def test_reply_continues_through_a_reload(pane, model):
+async def test_reply_continues_through_a_reload_and_shows_before_the_hub_answers(pane, model):
     gate = Gate()
     model.script.append(Reply("The first half, ", gate, "and the second."))
     await pane.send("Go on")
@@ -40,6 +40,11 @@ async def test_reply_continues_through_a_reload(pane, model):
     gate.open()
     await expect(pane.replies.get_by_role("paragraph")).to_have_text("The first half, and the second.")
     assert len(model.requests) == 1
+
+    await pane.page.route_web_socket("**/ws", lambda silent: None)
+    await pane.page.reload()
+    await pane.shows("Connecting to the hub")
+    await expect(pane.replies).to_contain_text("and the second.")
 
 
 async def test_question_asked_while_the_hub_is_down_is_sent_once_after_the_edits(pane, hub, hubs, model):
@@ -58,14 +63,6 @@ async def test_question_asked_while_the_hub_is_down_is_sent_once_after_the_edits
     await expect(pane.questions).to_contain_text(["First", "Second"])
     assert len(model.requests) == 2
     assert "12.3%" in context_of(model.requests[-1])
-
-
-async def test_chat_is_shown_from_the_cache_before_the_hub_answers(pane):
-    await pane.ask("Keep this")
-    await pane.page.route_web_socket("**/ws", lambda silent: None)
-    await pane.page.reload()
-    await expect(pane.questions).to_contain_text("Keep this")
-    await pane.shows("Connecting to the hub")
 
 
 async def test_reply_can_be_stopped_retried_and_copied(pane, model, browser):

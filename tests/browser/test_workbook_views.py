@@ -41,7 +41,7 @@ async def test_audit_finds_a_hard_coded_number_and_selects_it(pane):
     await pane.shows("Selected: DCF!D3")
 
 
-async def test_excluded_sheet_stays_out_of_the_request(pane, model):
+async def test_excluded_sheet_leaves_the_request_and_a_removed_workbook_the_browser(pane, model):
     await pane.excel('excel.addSheet("Pay"); excel.paste("Pay!A1", [["Bonus", 98765]])')
     await pane.ask("What is the bonus?")
     await pane.click("Settings")
@@ -52,6 +52,12 @@ async def test_excluded_sheet_stays_out_of_the_request(pane, model):
     await pane.click("Back")
     await pane.ask("What is the bonus?")
     assert ["98765" in json.dumps(request) for request in model.requests] == [True, False]
+
+    await pane.click("Settings", "Remove from the hub", "Remove")
+    await pane.shows("Removed from the hub")
+    assert "bonus" not in await pane.page.evaluate("JSON.stringify(localStorage)")
+    await pane.click("Start again")
+    await pane.shows("Ask about this workbook")
 
 
 async def test_typing_in_a_cell_asks_for_enter_and_does_not_hold_up_a_question(pane, model):
@@ -75,15 +81,6 @@ async def test_copy_gets_its_own_chats_and_is_offered_the_originals_memory(pane,
     await expect(pane.questions).to_have_count(0)
     await pane.ask("Hello")
     assert "Never touch Actuals" in json.dumps(model.requests[-1]["system"])
-
-
-async def test_removed_workbook_leaves_no_chat_in_the_browser(pane):
-    await pane.ask("A secret")
-    await pane.click("Settings", "Remove from the hub", "Remove")
-    await pane.shows("Removed from the hub")
-    assert "secret" not in await pane.page.evaluate("JSON.stringify(localStorage)")
-    await pane.click("Start again")
-    await pane.shows("Ask about this workbook")
 
 
 async def test_pane_follows_offices_theme_and_says_what_it_cannot_see_or_does_not_track(browser, hubs):

@@ -1,37 +1,24 @@
 import type { Failure } from "../protocol";
 
-/** A request that failed, with a message that is fit to show. */
-export class HubError extends Error {
-  override readonly name = "HubError";
-
-  constructor(
-    /** 0 when the hub was not reached. */
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
 export function explain(error: unknown): string {
   return error instanceof Error ? error.message : "Something went wrong.";
 }
 
 function unreachable(): never {
-  throw new HubError(0, "The hub cannot be reached.");
+  throw new Error("The hub cannot be reached.");
 }
 
-function refusal(status: number, body: string): HubError {
+function refusal(status: number, body: string): Error {
   try {
     const { message } = JSON.parse(body) as Failure;
-    if (message) return new HubError(status, message);
+    if (message) return new Error(message);
   } catch {
     // A proxy in front of the hub answers in its own way.
   }
-  return new HubError(status, `The hub answered with status ${status}.`);
+  return new Error(`The hub answered with status ${status}.`);
 }
 
-/** The hub's HTTP routes, signed in. Every method fails with a `HubError`. */
+/** The hub's HTTP routes, signed in. Every method fails with a message that is fit to show. */
 export class Hub {
   constructor(private readonly token: () => Promise<string | null>) {}
 

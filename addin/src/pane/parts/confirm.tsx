@@ -1,14 +1,5 @@
-import {
-  Button,
-  Dialog,
-  DialogActions,
-  DialogBody,
-  DialogContent,
-  DialogSurface,
-  DialogTitle,
-} from "@fluentui/react-components";
-import { type ReactNode, useEffect, useState } from "react";
-import { colorScheme, useHostTheme } from "../theme";
+import { Button } from "@fluentui/react-components";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { useAction } from "./action";
 import { Form, Problem } from "./layout";
 import css from "./parts.module.css";
@@ -24,33 +15,34 @@ interface ConfirmProps {
   children: ReactNode;
 }
 
-/** A dialog that is open for as long as it is rendered. Its children are a question, or the fields of a form. */
+/**
+ * A dialog that is open for as long as it is rendered. Its children are a question, or the fields of a form.
+ * It is the browser's own, because Fluent's can leave the page hidden from screen readers when removed while open.
+ */
 export function Confirm({ title, action, disabled, onConfirm, onClose, children }: ConfirmProps) {
   const { run, busy, error } = useAction();
-  const theme = useHostTheme();
-  const [opener] = useState(() => document.activeElement);
-  useEffect(() => () => void (opener instanceof HTMLElement && opener.focus()), [opener]);
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current!;
+    element.showModal();
+    return () => element.close();
+  }, []);
   return (
-    <Dialog open onOpenChange={onClose}>
-      <DialogSurface className={css.dialog} style={{ colorScheme: colorScheme(theme) }}>
-        <Form onSubmit={() => onConfirm && !busy && run(() => onConfirm().then(onClose))}>
-          <DialogBody>
-            <DialogTitle>{title}</DialogTitle>
-            <DialogContent className={css.form}>
-              {children}
-              <Problem>{error}</Problem>
-            </DialogContent>
-            <DialogActions className={css.dialogActions}>
-              {action && (
-                <Button type="submit" appearance="primary" disabled={disabled} disabledFocusable={busy}>
-                  {action}
-                </Button>
-              )}
-              <Button onClick={onClose}>{action ? "Cancel" : "Close"}</Button>
-            </DialogActions>
-          </DialogBody>
-        </Form>
-      </DialogSurface>
-    </Dialog>
+    <dialog ref={dialog} className={css.dialog} aria-labelledby={titleId} onCancel={onClose}>
+      <Form onSubmit={() => onConfirm && !busy && run(() => onConfirm().then(onClose))}>
+        <h2 id={titleId}>{title}</h2>
+        {children}
+        <Problem>{error}</Problem>
+        <footer>
+          {action && (
+            <Button type="submit" appearance="primary" disabled={disabled} disabledFocusable={busy}>
+              {action}
+            </Button>
+          )}
+          <Button onClick={onClose}>{action ? "Cancel" : "Close"}</Button>
+        </footer>
+      </Form>
+    </dialog>
   );
 }
