@@ -48,6 +48,13 @@ async def test_a_long_session_gets_recent_turns_its_summary_and_what_the_questio
     assert history_tokens(wire.request) <= receipt["parts"]["history"] + receipt["parts"]["recalled"] + 10 <= 600
 
 
+async def test_the_first_instruction_outlasts_many_later_ones(wire):
+    await wire.ask("Always leave out intercompany.", options={"history_tokens": 500})
+    for number in range(18):
+        await wire.ask(f"Do not round line {number}, since the bank reads it to the last digit.")
+    assert "intercompany" in await prompt_for(wire, "Largest variances?", "chat")
+
+
 async def test_the_recent_strategy_sends_recent_turns_alone(wire):
     await wire.ask(LEASE, options={"history_tokens": 300, "history": "recent"})
     await chatter(wire, 8)

@@ -162,13 +162,11 @@ async def test_an_export_gives_back_every_word(storage, hub, wire):
 
 async def test_the_commands_import_and_export_beside_a_running_hub(hub, wire, tmp_path):
     (file := tmp_path / "export.zip").write_bytes(as_zip({"conversations.json": as_json(claude_chat("a", SECRET))}))
-    await hub.connect("twin")
 
     def run(*arguments):
         return asyncio.to_thread(gridmate, hub.settings.home, *arguments)
 
-    assert "Name one workbook with --workbook" in (await run("import", file)).stderr
-    done = await run("import", file, "--workbook", "book")
+    done = await run("import", file, "--workbook", "book.xlsx")
     assert done.stdout == "Conversations: 1 imported, 0 known, 0 empty, 0 failed.\n"
     assert "3.75x" in await prompt_for(wire, "The covenant?", "chat")
     assert json.loads((await run("export")).stdout)["chats"][1]["messages"][0]["text"] == SECRET

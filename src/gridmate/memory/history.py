@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from gridmate.memory.excerpts import Excerpt, Excerpts
 from gridmate.memory.mentions import mentioned, without_mentions
 from gridmate.memory.passages import INSTRUCTION
-from gridmate.memory.search import query_terms, search
+from gridmate.memory.search import MOST_POSTINGS, query_terms, search
 from gridmate.memory.window import ALONE, WITH_RECALL, Window, as_said, choose_window
 from gridmate.protocol.chat import SessionOptions
 from gridmate.store import messages, postings, sources
@@ -24,7 +24,7 @@ _TAG_TOKENS = 10
 _PAGE = 100
 _SUMMARY_SHARE = 0.2
 _INSTRUCTIONS_SHARE = 0.125
-_MOST_INSTRUCTIONS = 100
+_MOST_INSTRUCTIONS = 60
 _MENTIONS_SHARE = 0.6
 _LAST_PASSAGES = 30
 
@@ -104,9 +104,14 @@ async def _sent_whole(connection: AsyncConnection, own: Source, window: Window) 
 async def _add_instructions(connection: AsyncConnection, excerpts: Excerpts, own: Source, stop: int, room: int) -> None:
     """What the user laid down earlier holds for questions that share no word with it, and with no small model."""
     within = range(own.keys.start, stop)
-    listed = await postings.newest(connection, own.workbook_key, [INSTRUCTION], _MOST_INSTRUCTIONS, within)
-    if keys := sorted((key for key, *_ in listed.get(INSTRUCTION, ())), reverse=True):
-        await excerpts.add(connection, await sources.passages_by_keys(connection, keys), room)
+    listed = await postings.newest(connection, own.workbook_key, [INSTRUCTION], MOST_POSTINGS, within)
+    keys = sorted(key for key, *_ in listed.get(INSTRUCTION, ()))
+    # Ground rules come at the start and corrections at the end, so it is the middle that gives way.
+    from_both_ends = list(dict.fromkeys(key for pair in zip(reversed(keys), keys, strict=True) for key in pair))
+    if keys:
+        await excerpts.add(
+            connection, await sources.passages_by_keys(connection, from_both_ends[:_MOST_INSTRUCTIONS]), room
+        )
 
 
 async def _add_mentioned(

@@ -18,7 +18,6 @@ from gridmate.protocol.memory import Job
 from gridmate.settings import Settings
 from gridmate.store import jobs, sessions, sources, users
 from gridmate.store.database import Database
-from gridmate.store.faults import patiently
 from gridmate.store.jobs import Kind, StoredJob
 from gridmate.store.sources import Source
 from gridmate.store.tables import new_key
@@ -75,7 +74,7 @@ class Runner:
 
     async def run(self) -> None:
         """Until it is cancelled. Then it hands back its claims, so that the next start need not wait for them."""
-        self._background.repeat(self._begin_next, 0)
+        self._background.repeat(self._begin_each, POLL_SECONDS, first=0)
         self._background.repeat(self._renew_claims, CLAIM_SECONDS / 3)
         try:
             await asyncio.Event().wait()
@@ -89,11 +88,15 @@ class Runner:
     def wake(self) -> None:
         self._woken.set()
 
+    async def _begin_each(self) -> None:
+        while True:
+            await self._begin_next()
+
     async def _begin_next(self) -> None:
         async with self._places:
             await asyncio.sleep(self._rest_until - asyncio.get_running_loop().time())
         self._woken.clear()
-        id = await patiently(lambda: self._db.read(jobs.next_due))
+        id = await self._db.read(jobs.next_due)
         if id is None:
             with suppress(TimeoutError):
                 # Before Python 3.12, `wait_for` loses a cancellation that comes together with the wake-up.
