@@ -58,7 +58,7 @@ async def test_one_fault_is_fixed_on_request_and_the_other_is_credited_to_the_us
     model.script = [proposing(("Balance!B20:BI20", "formula", "=B26-B21-B22+B25")), "Fixed; 272 remains."]
     await pane.send("Fix only the hard-code")
     card = pane.page.get_by_role("group", name="Proposal")
-    await expect(card).to_contain_text(re.compile(r"Balance!AK20 Cash, M36\s*1600 →\s*to =AK26-AK21-AK22\+AK25"))
+    await expect(card).to_contain_text(re.compile(r"Balance!AK20 Cash, M36\s*1,?600 →\s*to =AK26-AK21-AK22\+AK25"))
     await pane.click("Apply")
     await pane.shows("Fixed; 272 remains.")
     assert await pane.excel(EVERY_FORMULA) == before | {"20,37": "=AK26-AK21-AK22+AK25"}

@@ -12,6 +12,7 @@ from gridmate.assistant.proposals.steps import after_write, content_of
 from gridmate.assistant.proposals.wording import count, show
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
+from gridmate.context.wording import figure
 from gridmate.errors import Refusal
 from gridmate.protocol.proposals import CellPreview, ProposedEdit, PutCells
 from gridmate.workbook.addresses import MAX_COLUMNS, Range
@@ -93,7 +94,7 @@ def _cell_preview(planned: Planned, index: WorkbookIndex, row: int, column: int)
         before, after = old.format or "General", str(new or "General")
     else:
         before = show(content_of(old, row, column), old.format, date1904)
-        before += f" ({show_value(old, date1904)[:40]})" if old.formula and old.value not in (None, "") else ""
+        before += f" ({figure(old, date1904)[:40]})" if old.formula and old.value not in (None, "") else ""
         is_first = (row, column) == next(iter(planned.cells))
         after = show(new, old.format or planned.implied_format, date1904, whole=is_first)
     label = str(index.naming(sheet.id, row, column))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from gridmate.context.wording import figure
 from gridmate.protocol.proposals import FormulaContent, Held, TextContent
-from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.sheet import Cell
 
 EXACT_DIGITS = 15
@@ -24,7 +24,7 @@ def show(held: Held, number_format: str | None = None, date1904: bool = False, *
         return _short(held.formula, whole)
     if isinstance(held, TextContent):
         return f"“{_short(held.text, whole)}”"
-    return show_value(Cell(held, None, number_format), date1904, EXACT_DIGITS)
+    return figure(Cell(held, None, number_format), date1904, EXACT_DIGITS)
 
 
 def _short(text: str, whole: bool) -> str:
