@@ -164,6 +164,6 @@ def test_damage_gives_chats_or_a_refusal(content, place, noise):
 @pytest.mark.parametrize("kind", ["Text", " text ", "a_new_kind"])
 def test_a_respelled_or_unknown_type_loses_no_message(kind):
     chat = claude_chat("a", "\x1b[32mHello\x1b[0m")
-    chat["chat_messages"][0] |= {"sender": "Human"}
+    chat["chat_messages"][0] |= {"sender": "Human", "text": ""}
     chat["chat_messages"][0]["content"][0]["type"] = kind
     assert [line[1:3] for line in read(as_json(chat))[0][0].lines] == [("user", "Hello")]

@@ -75,7 +75,7 @@ def _lines(message: Json) -> list[Line]:
 
 def _block_text(block: Json) -> str:
     match tag_of(block.get("type")), block:
-        case "text" | "voice_note", {"text": str(text)}:
+        case kind, {"text": str(text)} if kind not in ("thinking", "tool_result"):
             return text
         case "tool_use", {"name": "artifacts", "input": {"content": str(text)}}:
             return text
