@@ -95,3 +95,23 @@ async def test_a_deleted_workbook_is_not_brought_back_by_reconnecting(hub, model
         with pytest.raises(Refusal, match="deleted"):
             await asking
     assert await hub.api("GET", "/api/workbooks") == {"workbooks": []}
+
+
+async def test_loading_leaves_out_what_the_admin_or_the_user_has_excluded(hubs):
+    hub = await hubs(excluded_sheets=["dc?"])
+    async with Client(hub.url, hub.token, "book") as client:
+        await client.edit(sheet("Income", excluded=True))
+        await client.load(SAMPLE)
+    sheets = (await hub.api("GET", "/api/workbooks/book/bands"))["sheets"]
+    assert [(each["sheet"], each["range"]) for each in sheets if each["excluded"]] == [("Income", None), ("DCF", None)]
+
+
+async def test_many_questions_at_once_all_end_even_if_a_session_is_deleted(hub, model):
+    model.default = Reply(gate := Gate(), "Done.")
+    async with Client(hub.url, hub.token, "book") as client:
+        asking = asyncio.gather(*(client.ask("Hi.", session=f"s{n}") for n in range(23)), return_exceptions=True)
+        await eventually(lambda: len(model.requests) == 23)
+        await hub.api("DELETE", "/api/sessions/s0")
+        gate.open()
+        deleted, *replies = await asking
+    assert (deleted.code, {reply.text for reply in replies}) == ("deleted", {"Done."})

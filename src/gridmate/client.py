@@ -21,6 +21,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from gridmate.errors import Refusal, invalid
+from gridmate.mirrors.exclusions import Exclusions
 from gridmate.protocol.chat import Message, Mode
 from gridmate.protocol.frames import PROTOCOL, Cancel, Chat, Close
 from gridmate.workbook.changes import Change, Source, SyncBegin, SyncEnd
@@ -41,8 +42,17 @@ class _Unanswered:
     frame: str
     answer: asyncio.Future[Any]
     on_text: Callable[[str], object] | None = None
+    session: str | None = None
     reply_id: str | None = None
     text: str = ""
+    """As the hub has it on this socket, which after a reconnection can be less than was shown."""
+    shown: int = 0
+
+    def show(self, text: str) -> None:
+        self.text, new = text, text[self.shown :]
+        self.shown += len(new)
+        if new and self.on_text:
+            self.on_text(new)
 
 
 class Client:
@@ -88,11 +98,16 @@ class Client:
         return waiting.answer
 
     async def load(self, path: str | Path, progress: Callable[[float], None] | None = None) -> list[str]:
-        """Replaces the workbook with an .xlsx, .xlsm or CSV file. Gives warnings about what was ambiguous in it."""
+        """Replaces the workbook with an .xlsx, .xlsm or CSV file, less its excluded sheets' cells.
+
+        Gives warnings about what was ambiguous in the file.
+        """
         from gridmate.files.read import in_frames, read_changes
 
         warnings: list[str] = []
-        frames = in_frames(read_changes(Path(path), progress, warn=warnings.append), self._frame_bytes // 4)
+        await (await self._connect()).close()  # For a fresh list of exclusions.
+        read = read_changes(Path(path), progress, warn=warnings.append)
+        frames = in_frames(self._exclusions.kept_out_of(read), self._frame_bytes // 4)
         begin: list[Change] = [SyncBegin(sheets=[])]
         while changes := await asyncio.to_thread(next, frames, None):
             await self.edit(*begin, *changes, source="load")
@@ -115,7 +130,7 @@ class Client:
         except ValidationError as failure:
             raise invalid(failure) from None
         waiting = self._post(chat.id, chat)
-        waiting.on_text = on_text
+        waiting.on_text, waiting.session = on_text, chat.session
         try:
             reply: Message = await waiting.answer
         except asyncio.CancelledError:
@@ -144,6 +159,7 @@ class Client:
             await socket.close()
             raise _refusal(greeting) if greeting["type"] == "error" else _FINAL_CLOSES[Close.RESYNC]
         self._frame_bytes = greeting["limits"]["frame_bytes"]
+        self._exclusions = Exclusions([*greeting["excluded_patterns"], *greeting["excluded_sheets"]])
         return socket
 
     async def _stay_connected(self, socket: ClientConnection) -> None:
@@ -196,13 +212,18 @@ class Client:
                 self._answer(id, _refusal(frame))
             case {"type": "message", "reply_to": str(id)} if waiting := self._outbox.get(id):
                 waiting.reply_id = frame["id"]
-                _add_text(waiting, frame["text"][len(waiting.text) :])
+                waiting.show(frame["text"])
                 if frame["status"] != "streaming":
                     self._answer(id, Message.model_validate(frame))
+            case {"type": "session", "session": session} if "details" not in frame:
+                for key in [
+                    key for key, waiting in self._outbox.items() if waiting.session == session and waiting.reply_id
+                ]:
+                    self._answer(key, Refusal("deleted", "The session was deleted on the hub."))
             case {"type": "delta", "id": id, "text": text}:
                 for waiting in self._outbox.values():
                     if waiting.reply_id == id:
-                        _add_text(waiting, text)
+                        waiting.show(waiting.text + text)
 
     def _answer(self, key: int | str, answer: object) -> None:
         if (waiting := self._outbox.pop(key, None)) and not waiting.answer.done():
@@ -219,9 +240,3 @@ class Client:
 
 def _refusal(error: Mapping[str, Any]) -> Refusal:
     return Refusal(error["code"], error["message"])
-
-
-def _add_text(waiting: _Unanswered, text: str) -> None:
-    waiting.text += text
-    if text and waiting.on_text:
-        waiting.on_text(text)

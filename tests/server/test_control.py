@@ -123,3 +123,17 @@ async def test_the_audit_export_has_each_turn_with_what_the_model_saw(hub):
     assert (turn["user"], turn["question"]["text"], turn["reply"]["text"]) == ("ana", "What is the rent?", "Noted.")
     assert turn["context"]["request"] == wire.request
     assert await export("--until", "2020-01-01") == []
+
+
+async def test_a_sheet_excluded_and_dropped_in_one_edit_is_purged_even_from_sqlites_log(hub):
+    wire = await with_salaries(hub)
+    await wire.edit(sheet("Payroll", excluded=True), {"op": "drop_sheet", "sheet": "Payroll"})
+    files = b"".join(path.read_bytes() for path in hub.settings.home.glob("gridmate.db*"))
+    assert b"secret-" not in await hub.everything_stored() + files
+
+
+async def test_a_pattern_covers_what_a_node_without_it_let_in(hubs):
+    old, new = await hubs(), await hubs(excluded_sheets=["Payroll"])
+    await new.connect()
+    await (await old.connect()).edit(sheet("Payroll"), cells("Payroll!A1", "secret-one"))
+    assert (await new.cells("Payroll!A1"))["values"] == [[None]]

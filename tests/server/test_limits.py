@@ -1,7 +1,10 @@
 import asyncio
 import socket
+import threading
 
 from gridmate.files.sample import SAMPLE
+from gridmate.server.threads import FairThreads, working_for
+from tests.support.fake_claude_script import Gate, Reply
 from tests.support.hub import eventually
 from tests.support.wire import Wire, cells, sheet
 
@@ -105,3 +108,26 @@ async def test_idle_mirrors_are_evicted_under_the_cap_and_come_back(storage, hub
     for wire in wires:
         await wire.edit(cells("Inputs!B6", 0.03))
         assert (await hub.cells("Inputs!B5:B6", wire.workbook))["values"] == [[0.09], [0.03]]
+
+
+async def test_a_repeat_gets_its_reply_even_over_the_limit_and_few_turns_run_at_once(hubs, model):
+    wire, gate = await (await hubs(user_daily_dollars=0.000_001)).connect(), Gate()
+    model.default = Reply(gate, "Done.")
+    questions = [await wire.begin("Hello.", f"session-{number}") for number in range(5)]
+    assert "4 replies running" in (await wire.until("error", id=questions[4]["id"]))["message"]
+    gate.open()
+    reply = await wire.reply_to(questions[0])
+    await wire.send(questions[0])
+    assert await wire.reply_to(questions[0]) == reply
+
+
+async def test_one_users_long_work_leaves_threads_for_the_others():
+    release, started = threading.Event(), []
+    with FairThreads() as threads:
+        working_for.set(1)
+        hogs = [threads.submit(lambda: started.append(1) or release.wait(60)) for _ in range(100)]
+        working_for.set(2)
+        assert await asyncio.wrap_future(threads.submit(sum, [1, 2])) == 3
+        await eventually(lambda: len(started) == 3)
+        release.set()
+    assert all(hog.result() for hog in hogs)

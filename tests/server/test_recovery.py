@@ -109,3 +109,16 @@ async def test_while_postgres_is_down_senders_wait_and_after_a_restore_panes_syn
         assert (await fresh.cells("S!A1:A3"))["values"] == [["kept"], [None], ["new"]]
         await fresh.stop()
         await hub.stop()
+
+
+async def test_a_reply_keeps_its_heartbeat_until_its_last_form_is_stored(hub, model):
+    wire = await hub.connect()
+    model.script = [Reply("See ", gate := Gate(), "[[S!A1=1]].")]
+    question = await wire.begin("One.")
+    await gate.wait_reached()
+    async with hub.node.crowd.connections()[0].mirror._lock:  # Which judging its citations waits for.
+        gate.open()
+        await eventually(
+            lambda: hub.sql("select 1 from chat_messages where text like 'See [[%' and status = 'streaming'")
+        )
+    assert (await wire.reply_to(question))["status"] == "complete"

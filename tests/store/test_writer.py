@@ -1,7 +1,7 @@
 import asyncio
 
 import pytest
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, text
 from sqlalchemy.exc import IntegrityError
 
 from gridmate.settings import Settings
@@ -87,3 +87,13 @@ async def test_while_the_database_is_down_writes_wait_and_reads_say_so(tmp_path)
             await waiting
             await eventually(database.is_ready)
             assert await database.read(names) == ["before", "during"]
+
+
+async def test_a_write_that_always_times_out_does_not_stop_the_writer(team, tmp_path):
+    async def too_slow(connection):
+        await connection.execute(text("set local statement_timeout = 10"))
+        await connection.execute(text("select pg_sleep(60)"))
+
+    async with open_database(Settings(home=tmp_path, **team)) as database:
+        slow, quick = await asyncio.gather(database.write(too_slow), database.write(add, "a"), return_exceptions=True)
+        assert ("timeout" in str(slow), quick, await database.is_ready()) == (True, None, True)

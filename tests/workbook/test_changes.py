@@ -95,3 +95,18 @@ def test_a_sheet_added_and_renamed_is_one_change_and_none_once_dropped():
     edits = [[op.SetSheet(sheet="Sheet2")], [op.RenameSheet(sheet="Sheet2", to="Debt")]]
     assert [effect for effect, _ in net(book(put("A1", [[1]])), *edits).structure] == [SheetAdded(2, "Debt")]
     assert net(book(put("A1", [[1]])), *edits, [op.DropSheet(sheet="Debt")]).structure == []
+
+
+def test_an_old_formula_is_given_as_it_would_read_today():
+    edits = [[put("A2", [[("=A1", 2), ("=A1", 2)]])], [insert("1:1")], [put("B3", [[7]])], [insert("1:1")]]
+    change = net(book(put("A2", [[("=A1", 1), ("=A1", 1)]])), *edits)
+    assert [(e.old.formula.text(e.row, e.column), e.old.value, e.recalculated) for _, e, _ in change.cells] == [
+        ("=A3", 1, True),
+        ("=A3", 1, False),
+    ]
+
+
+def test_only_the_cells_of_an_array_are_recalculated_without_a_formula():
+    spill = op.SetArrays(sheet="S", arrays=[{"range": "B1:B2", "kind": "spill"}])
+    change = net(book(put("A2", [[1, 1], [1, 1]]), spill), [put("A2", [[2, 2], [2, 2]])])
+    assert [edit.recalculated for _, edit, _ in change.cells] == [False, True, False, False]

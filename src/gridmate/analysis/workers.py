@@ -119,7 +119,8 @@ async def with_worker(key: Hashable, job: Callable[[Worker], _T], seconds: float
     worker.seconds = seconds
     reusable = False
     try:
-        result = await asyncio.wait_for(asyncio.wrap_future(_pool.threads.submit(job, worker)), seconds)
+        async with asyncio.timeout(seconds):
+            result = await asyncio.wrap_future(_pool.threads.submit(job, worker))
         reusable = True
     except Refusal:
         reusable = True

@@ -37,7 +37,7 @@ class Repeat:
 
 
 async def store_question(
-    connection: AsyncConnection, mirror: Mirror, state: State, chat: Chat, tokens: int
+    connection: AsyncConnection, mirror: Mirror, state: State, chat: Chat, tokens: int, over_limit: Refusal | None
 ) -> Asked | Repeat | Refusal:
     """A refusal is returned, not raised, which would undo the other writes of its batch."""
     session = await sessions.find(connection, mirror.user_key, chat.session, lock=True)
@@ -45,6 +45,8 @@ async def store_question(
         if session and (known.session_key, known.role, session.workbook_key) == (session.key, "user", mirror.key):
             return Repeat(known)
         return Refusal("invalid", "id: another message has this id. Give each question a new one.")
+    if over_limit:
+        return over_limit
     if session is None:
         await sessions.begin(connection, mirror.user_key, mirror.key, chat.session, _title(chat.text))
         session = await sessions.find(connection, mirror.user_key, chat.session, lock=True)

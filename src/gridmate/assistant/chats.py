@@ -2,14 +2,15 @@
 
 import asyncio
 import time
+from collections import Counter
 
 from gridmate import metrics
-from gridmate.assistant.asking import Repeat, store_question
+from gridmate.assistant.asking import Asked, Repeat, store_question
 from gridmate.assistant.reply import end_reply
 from gridmate.assistant.scope import Scope
 from gridmate.assistant.services import Services
 from gridmate.assistant.sessions import announce
-from gridmate.assistant.spending import check_daily_spend
+from gridmate.assistant.spending import over_daily_limit
 from gridmate.assistant.turn import INTERRUPTED, Turn
 from gridmate.errors import Refusal
 from gridmate.mirrors.mirror import Mirror
@@ -19,6 +20,7 @@ from gridmate.store import messages, sessions
 from gridmate.text.tokens import count_tokens
 
 SILENT_SECONDS = 12
+MOST_TURNS_UNDER_A_LIMIT = 4
 _ENDING_SECONDS = 5
 _QUICK_CHARS = 2_000
 
@@ -27,12 +29,12 @@ class Chats:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._running: dict[str, tuple[Turn, asyncio.Task[None]]] = {}
+        self._turns_of: Counter[int] = Counter()
 
     async def ask(self, mirror: Mirror, state: State, chat: Chat) -> Repeat | None:
         """Returns once the question is stored."""
         if len(chat.text) > (most := self._services.settings.max_question_chars):
             raise Refusal("too_large", f"text: a question can have at most {most:,} characters.")
-        await check_daily_spend(self._services, mirror.user_key)
         # Shielded, since a question that is stored must get its turn, whatever becomes of its socket.
         return await asyncio.shield(self._services.background.run(self._begin(mirror, state, chat)))
 
@@ -60,16 +62,33 @@ class Chats:
             await asyncio.wait([task for _, task in self._running.values()], timeout=_ENDING_SECONDS)
 
     async def _begin(self, mirror: Mirror, state: State, chat: Chat) -> Repeat | None:
-        is_short = len(chat.text) < _QUICK_CHARS
-        tokens = count_tokens(chat.text) if is_short else await asyncio.to_thread(count_tokens, chat.text)
-        asked = await self._services.database.write(store_question, mirror, state, chat, tokens)
+        self._turns_of[mirror.user_key] += 1
+        try:
+            is_short = len(chat.text) < _QUICK_CHARS
+            tokens = count_tokens(chat.text) if is_short else await asyncio.to_thread(count_tokens, chat.text)
+            over_limit = await self._over_limit(mirror.user_key)
+            asked = await self._services.database.write(store_question, mirror, state, chat, tokens, over_limit)
+        finally:
+            self._turns_of[mirror.user_key] -= 1
         if isinstance(asked, Refusal):
             raise asked
         if isinstance(asked, Repeat):
             return asked
         announce(self._services, asked.session, [asked.question, asked.reply])
         turn = Turn(Scope(self._services, mirror, state, asked), asked)
-        task = self._services.background.run(turn.run())
-        self._running[asked.reply.id] = turn, task
-        task.add_done_callback(lambda _: self._running.pop(asked.reply.id))
+        self._turns_of[mirror.user_key] += 1
+        self._running[asked.reply.id] = turn, self._services.background.run(self._run(turn, asked))
         return None
+
+    async def _run(self, turn: Turn, asked: Asked) -> None:
+        try:
+            await turn.run()
+        finally:
+            del self._running[asked.reply.id]
+            self._turns_of[asked.session.user_key] -= 1
+
+    async def _over_limit(self, user_key: int) -> Refusal | None:
+        # A turn's cost is known only at its end, so any number of them at once could pass any limit.
+        if self._services.settings.user_daily_dollars and self._turns_of[user_key] > MOST_TURNS_UNDER_A_LIMIT:
+            return Refusal("over_limit", f"You may have {MOST_TURNS_UNDER_A_LIMIT} replies running at once.")
+        return await over_daily_limit(self._services, user_key)

@@ -3,7 +3,7 @@
 from gridmate.assistant.prompt import Prompt
 from gridmate.assistant.scope import Scope
 from gridmate.assistant.snapshot import TurnSnapshot
-from gridmate.assistant.spending import check_daily_spend
+from gridmate.assistant.spending import over_daily_limit
 from gridmate.assistant.toolbox import result_block, run_call
 from gridmate.claude.request import Json
 from gridmate.claude.response import ToolCall
@@ -68,4 +68,5 @@ async def _run_calls(scope: Scope, calls: list[ToolCall], results: list[Json]) -
 async def _check_spend(scope: Scope, dollars: float) -> None:
     if dollars >= (most := scope.settings.turn_dollars):
         raise Refusal("over_limit", f"The turn stopped at its limit of ${most:,.2f}. Ask it to go on.")
-    await check_daily_spend(scope.services, scope.session.user_key, dollars)
+    if refusal := await over_daily_limit(scope.services, scope.session.user_key, dollars):
+        raise refusal

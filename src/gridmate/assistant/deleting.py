@@ -30,6 +30,7 @@ async def delete_user(services: Services, user: User) -> None:
     for head in await services.database.read(workbooks.of_user, user.key):
         await delete_workbook(services, head)
     await services.database.write(users.delete_user, user.key)
+    await services.database.scrub()
 
 
 async def _forget(services: Services, deleted: list[StoredSession]) -> None:

@@ -6,7 +6,8 @@ later notice has the whole text, however many notices were lost.
 
 import asyncio
 import time
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -58,15 +59,15 @@ class Reply:
         details = self._row.details.model_copy(update={"thinking": self.thinking, "steps": list(self._steps.values())})
         return self._row.model_copy(update={"text": self.text, "details": details})
 
-    async def keep_stored(self) -> Literal["cancelling", "ended"]:
-        """Runs until the row says that the reply should stop."""
+    async def keep_stored(self, on_stop: Callable[[], None]) -> None:
+        """Runs until it is cancelled. Calls `on_stop` if another node has cancelled, ended or deleted the row."""
         stored_at = time.monotonic()
         while True:
             await asyncio.sleep(_STORE_SECONDS)
             row = self.as_stored()
             if row != self._stored or time.monotonic() - stored_at > HEARTBEAT_SECONDS:
-                if (outcome := await self._services.database.write(messages.save_reply, row)) != "saved":
-                    return outcome
+                if await self._services.database.write(messages.save_reply, row) != "saved":
+                    on_stop()
                 self._stored, stored_at = row, time.monotonic()
 
     def flush(self) -> None:

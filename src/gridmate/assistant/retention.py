@@ -34,6 +34,7 @@ async def prune(services: Services) -> Pruned:
         if head.key in overdue or head.patterns != str(services.exclusions):
             with suppress(Deleted):
                 pruned.edits += await _checkpoint(services, head)
+    await database.scrub()
     return pruned
 
 

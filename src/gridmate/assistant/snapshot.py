@@ -44,7 +44,8 @@ class TurnSnapshot:
 
     async def _store(self, request: Json, receipt: Receipt, recollected: Recollected) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._turn_ended.wait(), _HEAD_START_SECONDS)
+            async with asyncio.timeout(_HEAD_START_SECONDS):
+                await self._turn_ended.wait()
         services, reply = self._scope.services, self._scope.reply.as_stored()
         packed = await asyncio.to_thread(lambda: pack(to_json({"request": request, "receipt": receipt})))
 

@@ -5,8 +5,9 @@ from gridmate.errors import Refusal
 from gridmate.store import users
 
 
-async def check_daily_spend(services: Services, user_key: int, unrecorded: float = 0) -> None:
+async def over_daily_limit(services: Services, user_key: int, unrecorded: float = 0) -> Refusal | None:
     most = services.settings.user_daily_dollars
     if most and await services.database.read(users.spent_today, user_key) + unrecorded >= most:
         limit = f"You have reached your daily limit of ${most:,.2f} for the model."
-        raise Refusal("over_limit", f"{limit} It starts afresh at midnight UTC.")
+        return Refusal("over_limit", f"{limit} It starts afresh at midnight UTC.")
+    return None

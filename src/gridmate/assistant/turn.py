@@ -54,27 +54,25 @@ class Turn:
     async def run(self) -> None:
         turn_id.set(self._scope.reply.id)
         bus, topic = self._scope.services.bus, self._scope.session.topic
-        tasks = [asyncio.create_task(self._answer()), asyncio.create_task(self._keep_stored())]
+        keep_stored = self._scope.reply.keep_stored(on_stop=lambda: self.stop(CANCELLED))
+        answering, heartbeat = asyncio.create_task(self._answer()), asyncio.create_task(keep_stored)
         bus.listen(topic, self._hear)
         try:
             ending = await self._ending
+            answering.cancel()
+            await asyncio.wait([answering])
+            self._scope.reply.flush()
+            metrics.TURNS.labels(ending.status).inc()
+            await self._finish(ending)
         finally:
             bus.ignore(topic, self._hear)
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
-        self._scope.reply.flush()
-        metrics.TURNS.labels(ending.status).inc()
-        await self._finish(ending)
+            answering.cancel()
+            heartbeat.cancel()
         _log.info("A turn ended as %s after %d steps.", ending.status, self._scope.call + 1)
 
     def _hear(self, notice: Notice) -> None:
         if notice.get("cancel") == self._scope.reply.id or notice.get("deleted"):
             self.stop(CANCELLED)
-
-    async def _keep_stored(self) -> None:
-        await self._scope.reply.keep_stored()
-        self.stop(CANCELLED)
 
     async def _answer(self) -> None:
         try:

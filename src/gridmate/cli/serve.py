@@ -61,7 +61,7 @@ async def _serve(settings: "Settings", host: str, port: int, open_page: bool) ->
         _tune_process()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-        local = "localhost" if certificate or ":" in host else "127.0.0.1"
+        local = "localhost" if certificate or host in ("::", "::1") else "127.0.0.1" if host == "0.0.0.0" else host
         url = f"{'https' if certificate else 'http'}://{local}:{running.port}"
         page = f"{url}/playground#token={quote(owner_token(settings))}"
         _introduce(settings, url, page)

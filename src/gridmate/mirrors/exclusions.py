@@ -10,7 +10,7 @@ from gridmate.workbook.workbook import Workbook
 
 class Exclusions:
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._patterns = sorted({pattern.casefold() for pattern in patterns})
+        self._patterns = sorted({pattern.strip().casefold() for pattern in patterns})
         self._matcher = re.compile("|".join(map(fnmatch.translate, self._patterns)))
 
     def __str__(self) -> str:
@@ -23,8 +23,14 @@ class Exclusions:
         """A sheet is excluded in the very edit that gives it a covered name."""
         return [each for change in changes for each in self._enforced(change)] if self._patterns else changes
 
+    def kept_out_of(self, changes: Iterable[op.Change]) -> Iterator[op.Change]:
+        """For a client, which should not even send what the hub would refuse."""
+        for change in changes:
+            if not (isinstance(change, op.SetCells | op.SetArrays | op.SetMerges) and self.cover(change.sheet)):
+                yield from self._enforced(change)
+
     def missing_from(self, workbook: Workbook) -> list[op.Change]:
-        """For sheets that were there before their pattern was."""
+        """For sheets that came before their pattern, or through a node that does not have it yet."""
         return self._exclude(sheet.name for sheet in workbook.sheets if not sheet.excluded)
 
     def _enforced(self, change: op.Change) -> Iterator[op.Change]:

@@ -26,6 +26,7 @@ from gridmate.store.faults import Deleted, Unavailable
 from gridmate.store.journal import Entry
 from gridmate.store.workbooks import Head
 from gridmate.workbook.changes import SetCells
+from gridmate.workbook.workbook import Workbook
 
 Loss = Literal["deleted", "restored"]
 
@@ -142,10 +143,10 @@ class Mirror:
 
     async def _enforce_exclusions(self, state: State) -> State:
         exclusions, head = self._around.exclusions, self._record.head
+        if changes := exclusions.missing_from(state.workbook):
+            await self._append(state, Submission(_HUB_CLIENT, state.version + 1, "load", changes))
+            return await self._catch_up()
         if head.patterns != str(exclusions):
-            if changes := exclusions.missing_from(state.workbook):
-                await self._append(state, Submission(_HUB_CLIENT, state.version + 1, "load", changes))
-                return await self._catch_up()
             await self._around.database.write(workbooks.note_patterns, self.key, str(exclusions))
         if awaits_purge(head, state):
             await self._purge(state)
@@ -157,7 +158,7 @@ class Mirror:
 
     async def _append(self, state: State, edit: Submission) -> Entry | None:
         """None if another node has moved the head."""
-        is_quick = _is_quick(edit)
+        is_quick = _is_quick(edit, state.workbook)
         try:
             arguments = (state, self.key, edit, self._around.exclusions)
             entry, after = accept(*arguments) if is_quick else await asyncio.to_thread(accept, *arguments)
@@ -244,6 +245,9 @@ def _answer(version: int, refusal: list[str] | None) -> int:
     return version
 
 
-def _is_quick(edit: Submission) -> bool:
+def _is_quick(edit: Submission, workbook: Workbook) -> bool:
     """Whether it can be applied on the event loop, which for a few cells costs less than a thread would."""
-    return edit.frame_chars <= _QUICK_CHARS and all(isinstance(change, SetCells) for change in edit.changes)
+    return edit.frame_chars <= _QUICK_CHARS and all(
+        isinstance(change, SetCells) and (sheet := workbook.find_sheet(change.sheet)) and len(sheet.arrays) < 100
+        for change in edit.changes
+    )

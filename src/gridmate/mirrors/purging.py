@@ -32,6 +32,7 @@ async def purge_excluded(database: Database, head: Head, state: State) -> None:
         await journal.replace_effects(connection, head.key, cleaned)
 
     await database.write(purge)
+    await database.scrub()
 
 
 def _clean(stored: list[StoredEffects], excluded: Mapping[int, int]) -> tuple[dict[int, bytes | None], dict[int, int]]:

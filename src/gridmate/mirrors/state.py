@@ -1,5 +1,6 @@
 """A mirror's state, which is a pure fold of its journal. `accept` makes the next entry, and `replay` follows one."""
 
+import logging
 import random
 import time
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ from gridmate.mirrors.exclusions import Exclusions
 from gridmate.store.journal import Entry
 from gridmate.workbook import changes as op
 from gridmate.workbook.apply import Applied, apply_changes
-from gridmate.workbook.effects import Author, Event, LinesShifted, SettingChanged
+from gridmate.workbook.effects import Author, Effect, Event, LinesShifted, SettingChanged, SheetDropped, SheetRenamed
 from gridmate.workbook.shifting import Shift
 from gridmate.workbook.workbook import Workbook
 
@@ -71,6 +72,7 @@ class State:
 
 _NEW_SENDER = Sender()
 _stamps = random.Random()
+_log = logging.getLogger(__name__)
 
 
 def accept(state: State, key: int, edit: Submission, exclusions: Exclusions) -> tuple[Entry, State]:
@@ -82,9 +84,16 @@ def accept(state: State, key: int, edit: Submission, exclusions: Exclusions) -> 
     if len(edit.changes) > MOST_RESTRUCTURINGS < sum(isinstance(change, RESTRUCTURINGS) for change in edit.changes):
         raise Refusal("too_large", f"changes: an edit may insert, delete, rename or drop {MOST_RESTRUCTURINGS} times.")
     changes = exclusions.enforced_on(edit.changes)
-    applied = apply_changes(state.workbook, changes, note_cells=edit.source != "load")
-    author = _author(edit, state.workbook)
-    entry = _entry(state, key, edit, author, None, encode_effects(applied.effects), encode_changes(changes))
+    try:
+        applied = apply_changes(state.workbook, changes, note_cells=edit.source != "load")
+        stored = encode_effects(applied.effects), encode_changes(changes)
+    except Refusal:
+        raise
+    except Exception:
+        # Left unanswered, the edit would be sent again for ever.
+        _log.exception("An edit could not be applied.")
+        raise Refusal("internal", "The hub failed to apply this edit. Its log says where.") from None
+    entry = _entry(state, key, edit, _author(edit, state.workbook), None, *stored)
     return entry, _after(state, entry, changes, applied)
 
 
@@ -135,18 +144,21 @@ def _after(state: State, entry: Entry, changes: list[op.Change], applied: Applie
     for effect in applied.effects:
         if isinstance(effect, LinesShifted):
             moves = (*moves[1 - MOST_MOVES :], Move(entry.version, effect.sheet, effect.shift))
-        elif isinstance(effect, SettingChanged) and (effect.kind, effect.new) == ("excluded", "true"):
-            newly = _newly_excluded(state.workbook, applied.workbook, changes)
-            exclusions = {**exclusions, **dict.fromkeys(newly, entry.version)}
+    if any(map(_is_exclusion, applied.effects)):
+        exclusions = {**exclusions, **dict.fromkeys(_newly_excluded(state.workbook, applied, changes), entry.version)}
     feeder = entry.client if syncs else state.feeder
     return State(applied.workbook, entry.version, entry.stamp, senders, feeder, moves, exclusions)
 
 
-def _newly_excluded(before: Workbook, after: Workbook, changes: list[op.Change]) -> list[int]:
-    """Leaves out a sheet that was excluded from its first moment, of which there is nothing to purge."""
+def _newly_excluded(before: Workbook, applied: Applied, changes: list[op.Change]) -> list[int]:
+    """Errs towards purging, since the same edit may go on to rename, drop or include the sheet."""
+    names = {effect.name for effect in applied.effects if _is_exclusion(effect)}
+    touched = [sheet.id for sheet in applied.workbook.sheets if sheet.excluded or sheet.name in names]
+    touched += [effect.sheet for effect in applied.effects if isinstance(effect, SheetDropped | SheetRenamed)]
+    # There is nothing to purge of a sheet that was excluded from its first moment.
     writes_cells = op.SetCells in map(type, changes)
-    return [
-        sheet.id
-        for sheet in after.sheets
-        if sheet.excluded and (not old.excluded if (old := before.sheets_by_id.get(sheet.id)) else writes_cells)
-    ]
+    return [id for id in touched if (not old.excluded if (old := before.sheets_by_id.get(id)) else writes_cells)]
+
+
+def _is_exclusion(effect: Effect) -> bool:
+    return isinstance(effect, SettingChanged) and (effect.kind, effect.new) == ("excluded", "true")

@@ -27,7 +27,7 @@ class Close(IntEnum):
     TOO_SLOW = 4408
     """The client did not read its frames. Reconnect."""
     RESYNC = 4409
-    """The database was restored, or exclusions changed. Reconnect and sync."""
+    """The database was restored. Reconnect and sync."""
     DELETED = 4410
     """The workbook was deleted. Reconnecting starts an empty one."""
     OVER_LIMIT = 4429

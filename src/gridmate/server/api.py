@@ -16,6 +16,7 @@ from gridmate.assistant.services import Services
 from gridmate.errors import Refusal, invalid
 from gridmate.mirrors.mirror import Mirror
 from gridmate.server.hub import Hub
+from gridmate.server.threads import working_for
 from gridmate.store import messages, sessions, workbooks
 from gridmate.store.messages import StoredMessage
 from gridmate.store.sessions import StoredSession
@@ -98,8 +99,11 @@ def route(method: str, path: str, handler: Handler, *, upload: bool = False) -> 
         hub: Hub = request.app.state.hub
         settings = hub.services.settings
         signed_in = await hub.sign_in.admit(bearer_token(request))
+        working_for.set(signed_in.user.key)
         limited = _limited(request, settings.max_upload_bytes if upload else settings.max_frame_bytes)
         answer = await handler(Call(limited, hub.services, signed_in.user))
+        if method == "DELETE":
+            await hub.services.database.scrub()
         if isinstance(answer, BaseModel):
             answer = Response(answer.model_dump_json(), media_type="application/json")
         response = answer or Response(status_code=204)

@@ -26,8 +26,9 @@ class Audience:
     def follow(self, session_id: str) -> Follower:
         follower = self.followers.pop(session_id, None)
         self.followers[session_id] = follower or Follower(self._services, self._line, self._mirror, session_id)
-        if len(self.followers) > MOST_OPEN_SESSIONS:
-            self.followers.pop(next(iter(self.followers))).close()
+        for id in list(self.followers)[:-MOST_OPEN_SESSIONS]:
+            if not self.followers[id].is_busy:
+                self.followers.pop(id).close()
         return self.followers[session_id]
 
     def mirror_moved(self, version: int) -> None:

@@ -19,6 +19,7 @@ from gridmate.server.greeting import read_hello, welcome
 from gridmate.server.intake import Malformed, read_frame
 from gridmate.server.line import Line
 from gridmate.server.signin import Pass
+from gridmate.server.threads import working_for
 from gridmate.store.faults import patiently
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ async def _greet_and_talk(hub: "Hub", line: Line) -> None:
         hello = await read_hello(line)
         async with asyncio.timeout(_GREETING_SECONDS):
             signed_in = await patiently(lambda: hub.sign_in.admit(hello.token))
+            working_for.set(signed_in.user.key)
             book = hello.workbook
             mirror = await patiently(lambda: hub.services.mirrors.open(signed_in.user.key, book.id, book.name))
         await Connection(hub, line, signed_in, hello.client, mirror).talk()

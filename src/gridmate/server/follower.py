@@ -62,6 +62,10 @@ class Follower:
         self._pump: asyncio.Task[None] | None = None
         services.bus.listen(self.topic, self._hear)
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running or self._pump)
+
     def close(self) -> None:
         self._services.bus.ignore(self.topic, self._hear)
         if self._pump:

@@ -37,7 +37,8 @@ class Line:
             self._lifetime = None
         if self._closing:
             with suppress(*_GONE, RuntimeError):
-                await asyncio.wait_for(self._socket.close(*self._closing), _CLOSING_SECONDS)
+                async with asyncio.timeout(_CLOSING_SECONDS):
+                    await self._socket.close(*self._closing)
 
     def hang_up(self, code: int, reason: str) -> None:
         if self._lifetime and not self._closing:

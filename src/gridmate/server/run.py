@@ -1,7 +1,6 @@
 """Serves a hub with uvicorn."""
 
 import asyncio
-import os
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -14,6 +13,7 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 from gridmate.errors import Refusal
 from gridmate.server.app import create_app
 from gridmate.server.hub import Hub, open_hub
+from gridmate.server.threads import FairThreads
 from gridmate.settings import Settings
 
 _SHUTDOWN_SECONDS = 3
@@ -46,7 +46,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        cause = (error.strerror or "").partition(" (while")[0].rstrip(".")
         raise Refusal(
             "port", f"Cannot listen on {host}:{port}: {cause}. Choose another with --host or --port."
         ) from None
@@ -57,6 +57,7 @@ async def running_hub(
     settings: Settings, host: str = "127.0.0.1", port: int = 0, certificate: tuple[Path, Path] | None = None
 ) -> AsyncIterator[RunningHub]:
     """On the way out it closes the sockets, ends the running replies and drains the writer, in that order."""
+    asyncio.get_running_loop().set_default_executor(FairThreads())
     with listen(host, port) as listener:
         # Accepted sockets inherit it. asyncio would set it only for a listener that it made itself.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -69,6 +69,12 @@ class Database:
         result: _Result = await self._writer.submit(write, item)
         return result
 
+    async def scrub(self) -> None:
+        """Call it after deleting. SQLite's log would otherwise keep the old pages until they were written over."""
+        async with self.reading() as connection:
+            if connection.dialect.name == "sqlite":
+                await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     async def is_ready(self) -> bool:
         try:
             async with asyncio.timeout(_READY_SECONDS), self.reading() as connection:

@@ -21,7 +21,7 @@ _PASSING_SQLITE = {
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_CANTOPEN,
 }
-_FOREIGN_KEY_STATE = "23503"
+_FOREIGN_KEY_STATE, _TIMEOUT_STATE = "23503", "57014"
 
 
 class Unavailable(Refusal):
@@ -41,6 +41,11 @@ def will_pass(error: BaseException) -> bool:
     if isinstance(cause, sqlite3.Error):
         return getattr(cause, "sqlite_errorcode", 0) & 0xFF in _PASSING_SQLITE
     return isinstance(cause, OSError | exc.TimeoutError) or _state(cause).startswith(_PASSING_STATES)
+
+
+def took_too_long(error: BaseException) -> bool:
+    cause = driver_error(error)
+    return isinstance(cause, TimeoutError) or _state(cause) == _TIMEOUT_STATE
 
 
 def lost_its_parent(error: BaseException) -> bool:

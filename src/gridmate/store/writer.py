@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from gridmate import metrics
-from gridmate.store.faults import Deleted, Unavailable, driver_error, lost_its_parent, pauses, will_pass
+from gridmate.store.faults import Deleted, Unavailable, driver_error, lost_its_parent, pauses, took_too_long, will_pass
 
 BatchWrite = Callable[[AsyncConnection, list[Any]], Awaitable[Sequence[Any]]]
 """Stores many items of one kind, and gives a result for each."""
@@ -54,7 +54,8 @@ class Writer:
     async def close(self, seconds: float) -> None:
         """Commits what is queued, unless the database stays away for this long."""
         try:
-            await asyncio.wait_for(self._queue.join(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._queue.join()
         except TimeoutError:
             _log.error("Stopping with writes that the database has not taken. None of them was acknowledged.")
         self._task.cancel()
@@ -91,12 +92,14 @@ class Writer:
                 queued.result.set_result(result)
 
     async def _commit_patiently(self, batch: list[_Queued]) -> Sequence[Any]:
-        waits = pauses()
+        waits, timeouts = pauses(), 0
         while True:
             try:
                 return await self._commit(batch)
             except Exception as error:
-                if not will_pass(error):
+                # A second timeout, on a connection that was just made, is the write's own fault.
+                timeouts += bool(self._connection and took_too_long(error))
+                if timeouts > 1 or not will_pass(error):
                     self.stalled = False
                     raise
                 if not self.stalled:

@@ -5,9 +5,10 @@ refuses leaves nothing half done, since the old version is never touched.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple, TypeVar, assert_never
 
 from gridmate.errors import Refusal
@@ -200,7 +201,13 @@ def _mark_arrays(effect: Effect, *versions: Workbook) -> Effect:
     sheets = [sheet for version in versions if (sheet := version.sheets_by_id.get(effect.sheet))]
     if not any(sheet.arrays for sheet in sheets):
         return effect
-    areas = {array.area for sheet in sheets for array in sheet.arrays}
-    by_row = {row: [a for a in areas if a.top <= row <= a.bottom] for row in {edit.row for edit in effect.cells}}
-    cells = [e._replace(in_array=any(a.left <= e.column <= a.right for a in by_row[e.row])) for e in effect.cells]
-    return CellsEdited(effect.sheet, cells)
+    rows = {row: [edit.column for edit in edits] for row, edits in groupby(effect.cells, lambda edit: edit.row)}
+    numbers, inside = list(rows), set[tuple[int, int]]()
+    for top, left, bottom, right in {array.area for sheet in sheets for array in sheet.arrays}:
+        for row in _between(numbers, top, bottom):
+            inside.update((row, column) for column in _between(rows[row], left, right))
+    return CellsEdited(effect.sheet, [edit._replace(in_array=edit[:2] in inside) for edit in effect.cells])
+
+
+def _between(ordered: list[int], first: int, last: int) -> list[int]:
+    return ordered[bisect_left(ordered, first) : bisect_right(ordered, last)]

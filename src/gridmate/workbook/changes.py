@@ -55,7 +55,7 @@ class SetSheet(Model):
 
     op: Literal["sheet"] = "sheet"
     sheet: Name
-    position: Annotated[int, Field(ge=0)] | None = None
+    position: Annotated[int, Field(ge=0, le=MAX_SHEETS)] | None = None
     """Its place among the sheets, from 0."""
     visibility: Visibility | None = None
     excluded: bool | None = None

@@ -17,6 +17,7 @@ from gridmate.workbook.effects import (
     Structural,
 )
 from gridmate.workbook.formulas import Formula
+from gridmate.workbook.sheet import Cell
 from gridmate.workbook.shifting import ShiftedSheet, follow_drop, follow_rename
 from gridmate.workbook.workbook import Workbook
 
@@ -64,27 +65,40 @@ def net_change(
                     fold.add_structure(effect, event.author)
     cells = []
     for sheet in (sheet for sheet in workbook.sheets if not sheet.excluded):
-        for (row, column), (first, author) in sorted(fold.cells.get(sheet.id, {}).items()):
+        for (row, column), (old, in_array, author, kept_formula) in sorted(fold.cells.get(sheet.id, {}).items()):
             now = sheet.cell(row, column)
-            if undone or not first.old.same_as(now):
-                cells.append(CellChange(sheet.id, CellEdit(row, column, first.old, now, first.in_array), author))
+            old = old._replace(formula=now.formula) if kept_formula else old
+            if undone or not old.same_as(now):
+                cells.append(CellChange(sheet.id, CellEdit(row, column, old, now, in_array), author))
     return NetChange(cells, fold.structure, complete)
+
+
+class _Noted(NamedTuple):
+    old: Cell
+    in_array: bool
+    author: Author
+    kept_formula: bool
+    """Its formula is still whatever the cell has, so it need not follow inserts. That is so of most changed cells."""
 
 
 class _Fold:
     def __init__(self) -> None:
-        self.cells: dict[int, dict[tuple[int, int], tuple[CellEdit, Author]]] = {}
+        self.cells: dict[int, dict[tuple[int, int], _Noted]] = {}
         self.structure: list[StructureChange] = []
         self._new_sheets: set[int] = set()
 
     def add_cells(self, effect: CellsEdited, author: Author) -> None:
         cells = self.cells.setdefault(effect.sheet, {})
         for edit in effect.cells:
-            earlier = cells.get(edit[:2])
+            earlier, kept_formula = cells.get(edit[:2]), edit.old.formula == edit.new.formula
             if earlier is None:
-                cells[edit[:2]] = edit, author
+                cells[edit[:2]] = _Noted(edit.old, edit.in_array, author, kept_formula)
+            elif earlier.kept_formula and not kept_formula:
+                cells[edit[:2]] = _Noted(
+                    earlier.old._replace(formula=edit.old.formula), earlier.in_array, author, False
+                )
             elif not edit.recalculated:
-                cells[edit[:2]] = earlier[0], author
+                cells[edit[:2]] = earlier._replace(author=author)
 
     def follow(self, effect: Structural) -> None:
         """Moves the cells noted so far, and rewrites their old formulas, as the mirror did with its own."""
@@ -117,10 +131,9 @@ class _Fold:
 
     def _rewrite(self, rewrite: Callable[[Formula, int, tuple[int, int]], Formula]) -> None:
         for sheet, cells in self.cells.items():
-            for at, (edit, author) in cells.items():
-                if edit.old.formula:
-                    old = edit.old._replace(formula=rewrite(edit.old.formula, sheet, at))
-                    cells[at] = edit._replace(old=old), author
+            for at, noted in cells.items():
+                if not noted.kept_formula and (formula := noted.old.formula):
+                    cells[at] = noted._replace(old=noted.old._replace(formula=rewrite(formula, sheet, at)))
 
 
 def _same_sheet(one: Structural, other: Structural) -> bool:

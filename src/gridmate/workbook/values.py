@@ -1,7 +1,7 @@
 """What a cell can hold."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 from pydantic import Field
 
@@ -16,6 +16,10 @@ class CellError:
 
 
 Value = bool | int | float | str | CellError | None
+
+
+def is_number(value: Value) -> TypeGuard[float]:
+    return type(value) in (int, float)
 
 
 def same_value(one: Value, other: Value) -> bool:

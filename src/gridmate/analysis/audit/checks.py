@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 
 from gridmate.analysis.audit.findings import Finding, excerpt
-from gridmate.analysis.numbers import is_number
 from gridmate.context.index import WorkbookIndex
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.dependencies.walk import bounds
 from gridmate.workbook.layout.display import show_value
-from gridmate.workbook.values import Value
+from gridmate.workbook.values import Value, is_number
 
 _TOLERANCE = 0.005
 _CHECK_LABEL = re.compile(

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gridmate.analysis.audit.findings import Finding, excerpt
 from gridmate.analysis.audit.lines import Line, lines_leaving
-from gridmate.analysis.numbers import is_number
 from gridmate.protocol.audit import Severity
 from gridmate.workbook.addresses import cell_name
 from gridmate.workbook.dependencies.graph import Graph
@@ -15,6 +14,7 @@ from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.sheet import Cell
+from gridmate.workbook.values import is_number
 from gridmate.workbook.workbook import Workbook
 
 MAX_GAP = 6

@@ -5,13 +5,13 @@ from functools import cache, partial
 
 from gridmate.analysis.audit.findings import Finding, excerpt
 from gridmate.analysis.audit.lines import Line
-from gridmate.analysis.numbers import is_number
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.graph import Graph, read_by
 from gridmate.workbook.dependencies.links import Block, Link
 from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.layout.display import style_of
+from gridmate.workbook.values import is_number
 
 _ADDING = frozenset({"SUM", "SUBTOTAL", "SUMIF", "SUMIFS", "SUMPRODUCT"})
 _MAX_LEFT_OUT = 1_000

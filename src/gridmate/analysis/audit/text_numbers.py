@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import chain
 
 from gridmate.analysis.audit.findings import Finding
-from gridmate.analysis.numbers import is_number
 from gridmate.protocol.audit import Severity
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.graph import Graph
@@ -14,6 +13,7 @@ from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.dependencies.walk import bounds
 from gridmate.workbook.sheet import Sheet
+from gridmate.workbook.values import is_number
 
 _LISTED_IN_A_COLUMN = 5
 _NUMBER = re.compile(r"\s*[-+(]?\s*[$€£¥]?\s*-?(?!0\d)\d{1,15}(?:[,.\s'’]\d{1,15}){0,5}\s*[$€£%]?\s*[-)]?\s*")

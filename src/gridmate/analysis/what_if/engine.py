@@ -6,10 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from gridmate.analysis.numbers import is_number
 from gridmate.errors import Refusal
 from gridmate.workbook.addresses import Area
-from gridmate.workbook.values import CellError, Value, same_value
+from gridmate.workbook.values import CellError, Value, is_number, same_value
 
 Place = tuple[int, int, int]
 """A sheet's id, a row and a column."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
-from gridmate.analysis.numbers import is_number
 from gridmate.assistant.citations.quotes import is_quote_of, read_figure
 from gridmate.assistant.citations.units import stated_unit
 from gridmate.errors import Refusal
@@ -14,6 +13,7 @@ from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.effects import Event, follow_area
 from gridmate.workbook.layout.display import show_value, style_of
 from gridmate.workbook.sheet import Cell, Sheet
+from gridmate.workbook.values import is_number
 from gridmate.workbook.workbook import Workbook
 
 _CITATION = re.compile(r"\[\[([^\[\]\n=]*+=[^\[\]\n]*+)\]\]")

@@ -7,7 +7,6 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from gridmate.analysis.numbers import is_number
 from gridmate.analysis.what_if import Outcome, what_if
 from gridmate.assistant.tools.reading import reading
 from gridmate.assistant.tools.results import capped, locate, sheet_of, titled, value_text
@@ -20,7 +19,7 @@ from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layout.display import show_number, style_of
 from gridmate.workbook.sheet import Cell
-from gridmate.workbook.values import Value, same_value
+from gridmate.workbook.values import Value, is_number, same_value
 
 MAX_SET = 5_000
 MAX_WATCHED = 200
