@@ -1,6 +1,7 @@
 """What a context says, and that it keeps to its budget."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,8 @@ from gridmate.context.inquiry import Inquiry
 from gridmate.context.look_up import look_up
 from gridmate.context.render import render_range
 from gridmate.context.synonyms import synonyms
+from gridmate.files.read import read_workbook
+from gridmate.files.sample import SAMPLE
 from gridmate.text.tokens import count_tokens
 from gridmate.workbook.addresses import Range
 from gridmate.workbook.changes import SetArrays, SetProperties, SetSheet, SyncBegin
@@ -54,6 +57,12 @@ def test_a_long_row_is_cut_to_the_period_asked_for_and_says_so():
     assert re.search(r"## P05x .*\(\d+ rows not shown\)", context.text)
     left_out = {each.sheet: each for each in context.receipt.left_out}["P05x"]
     assert left_out.of - left_out.cells == sum(cell.sheet == "P05x" for cell in cells_shown(context.text))
+
+
+def test_a_data_table_beside_a_list_is_set_apart_from_its_labels():
+    rows = [["Rate", 0.05, None, "Saved", ("=B2", 28)], ["Years", 28, None, 0.1, 40], ["Cash", 900, None, 0.2, 31]]
+    index = index_of(put("A1", rows), SetArrays(sheet="S", arrays=[{"range": "E2:E3", "kind": "data_table"}]))
+    assert '3 A:"Cash" B:900 ; D:0.2 E=31' in context_for(index, "").text
 
 
 def test_a_line_points_back_to_its_header_when_another_has_come_between():
@@ -133,6 +142,12 @@ def test_a_look_up_lists_matches_as_links_and_is_marked_as_no_answer():
     assert "| Sales, FY26 | 1,296 | [[S!C3]] | `=B3*1.08` |" in reply
     assert r"\[x\](y) \| sales" in reply
     assert "No label matches" in look_up(index_of(*PLAN), Inquiry("zebra"))
+
+
+def test_the_example_in_the_docs_is_what_is_built():
+    index = WorkbookIndex.build(read_workbook(SAMPLE))
+    context = context_for(index, "How is capex worked out in FY29?", budget=500, name=SAMPLE.name)
+    assert context.text in (Path(__file__).parents[2] / "docs/context.md").read_text(encoding="utf-8")
 
 
 def test_every_part_of_a_measure_in_the_synonyms_has_words():

@@ -11,7 +11,7 @@ from itertools import count, islice
 from typing import Concatenate, NamedTuple, ParamSpec
 
 from gridmate.context.canvas import Canvas
-from gridmate.context.focus import Focus, landmarks
+from gridmate.context.focus import Focus, landmarks, landmarks_of
 from gridmate.context.notation import TEXT_CHARS
 from gridmate.context.receipt import Reason
 from gridmate.context.rows import Why
@@ -31,7 +31,7 @@ _Wish = tuple[float, int, Callable[..., None], tuple[object, ...]]
 _LEAST_RELEVANCE = 0.01
 _MOST_REFUSALS = 25
 _ENOUGH_ROWS, _TOKENS_A_ROW, _WISHES_A_ROW = 170, 70, 20
-_COMPLETED_ROW, _TOKENS_A_WHOLE_ROW = 30, 120
+_COMPLETED_ROW, _BEST_ROWS = 30, 50
 _NEXT_LEVEL, _ALONG_THE_ROW, _THROUGH_A_LINK = 0.5, 0.3, 0.9
 _LONG_RANGE = 60
 _WIDE_RANGE = 14
@@ -81,13 +81,18 @@ class Chooser:
             grant(-relevance, *arguments)
 
     def complete_rows(self) -> None:
-        """Beyond a point, whole rows with their formulas tell more than further fragments do."""
-        for (sheet, row), shown in list(self._canvas.rows.items())[: self._canvas.budget // _TOKENS_A_WHOLE_ROW]:
-            if self._is_full():
+        """Beyond a point, fuller rows with their formulas tell more than further fragments do.
+
+        The last third of the room is not spent on the less relevant rows.
+        """
+        canvas = self._canvas
+        for place, ((sheet, row), shown) in enumerate(list(canvas.rows.items())):
+            if self._is_full() or (place > _BEST_ROWS and canvas.room < canvas.budget // 3):
                 return
-            if shown.why and (line := shown.line) and 0 < len(line.values) <= _COMPLETED_ROW:
-                self._show(sheet, line, line.values, Claim(shown.why))
-                self._canvas.show_formulas(sheet, row, line.left, line.values[-1])
+            if shown.why and (line := shown.line) and line.values:
+                columns = line.values if len(line.values) <= _COMPLETED_ROW else landmarks_of(self._sheets[sheet], line)
+                self._show(sheet, line, columns, Claim(shown.why))
+                canvas.show_formulas(sheet, row, line.left, line.values[-1])
 
     def line(self, relevance: float, sheet: int, line: Line, claim: Claim) -> None:
         """The columns that the question is about, and later the others."""

@@ -17,6 +17,7 @@ Tier = tuple[float, Sequence[int]]
 _SHORT = 3
 _MOST_AT_FIRST = 6
 _WIDE = 16
+_MOST_READ = 1_500
 _TELLING_TEXT = 2
 
 
@@ -65,9 +66,7 @@ class Focus:
                 (0.3, [values[at] for place in places for at in (place - 1, place + 1) if 0 <= at < len(values)])
             )
         if len(values) > _WIDE:
-            row = index.sheet.row(line.row)
-            places = landmarks([row.cell(column).value for column in values[:1_500]])
-            tiers.append((0.2 if asked else 0.6, [values[place] for place in places]))
+            tiers.append((0.2 if asked else 0.6, landmarks_of(index, line)))
         return [*tiers, (min(0.3, 2.5 / len(values)) if asked else min(0.8, 6 / len(values)), values)]
 
     def counts(self) -> list[int]:
@@ -103,6 +102,12 @@ class Focus:
         best += (column for column in ranked[:_MOST_AT_FIRST] if named[column] > 0.45 * named[ranked[0]])
         known = self._headers[header] = best, sorted({*others, *ranked[:_WIDE]}.difference(best))
         return known
+
+
+def landmarks_of(index: SheetIndex, line: Line) -> list[int]:
+    row, columns = index.sheet.row(line.row), line.values[:_MOST_READ]
+    held = dict(zip(row.columns, row.values, strict=True))
+    return [columns[place] for place in landmarks([held[column] for column in columns])]
 
 
 def landmarks(values: Sequence[Value]) -> list[int]:

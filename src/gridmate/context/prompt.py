@@ -13,7 +13,8 @@ change since the previous question. Cells come a row to a line, under their shee
   9 A:"Revenue" C:1200 D=1296 E=1399.68 … | D9:H9 =C9*(1+D10)
 
 - The line begins with its row number, and each cell with its column, so 1296 is D9. Its label is the text to its \
-left, and its period is what the nearest header line above has in column D.
+left, and its period is what the nearest header line above has in column D. A semicolon parts panels that stand \
+side by side, and no label reaches across it.
 - A colon marks a typed constant, and an equals sign a calculated value. Text is in quotes, so "1200" is not a number.
 - Formulas follow the bars. One given for a range is that of its first cell, filled across the rest. A calculated \
 cell whose formula is not listed still has one.

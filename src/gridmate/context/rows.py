@@ -15,7 +15,7 @@ from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
 
-_GAP, _HEADER = (" …", 1), (" header", 1)
+_GAP, _HEADER, _PANEL = (" …", 1), (" header", 1), (" ;", 1)
 
 
 class Why(NamedTuple):
@@ -51,7 +51,7 @@ def write_rows(index: SheetIndex, rows: dict[int, ShownRow]) -> Iterator[Counted
         if headers := index.layout.header_rows.get(number):
             starts = _header_starts(shown, headers)
             written += starts.values()
-        parts = _with_gaps(shown, index.sheet.row(number).columns, starts)
+        parts = _with_gaps(shown, index.sheet.row(number).columns, starts, _panel_starts(index, number, shown))
         if len(written) > 1 and (own := _header_out_of_sight(shown, written)):
             parts.append(counted(f" (header in row {own.rows[-1]})"))
         if shown.formulas:
@@ -70,9 +70,11 @@ def _name_and_titles(index: SheetIndex) -> tuple[str, list[str]]:
     return name, [quoted(each, 120) for each in titles if each and each != sheet.name]
 
 
-def _with_gaps(shown: ShownRow, columns: tuple[int, ...], starts: dict[int, Header]) -> list[Counted]:
+def _with_gaps(shown: ShownRow, columns: tuple[int, ...], starts: dict[int, Header], panels: set[int]) -> list[Counted]:
     parts, after = [], 0
     for column in sorted(shown.cells):
+        if column in panels:
+            parts.append(_PANEL)
         if column in starts:
             parts.append(_HEADER)
         if columns[after] != column:
@@ -81,6 +83,14 @@ def _with_gaps(shown: ShownRow, columns: tuple[int, ...], starts: dict[int, Head
         parts.append(shown.cells[column])
         after += 1
     return [*parts, _GAP] if after < len(columns) else parts
+
+
+def _panel_starts(index: SheetIndex, number: int, shown: ShownRow) -> set[int]:
+    """The first shown column of each line that stands to the right of another shown one."""
+    if not shown.line or len(lines := index.lines(number)) == 1:
+        return set()
+    firsts = {min((column for column in shown.cells if column >= line.left), default=0) for line in lines[1:]}
+    return firsts - {0, min(shown.cells)}
 
 
 def _header_starts(shown: ShownRow, headers: list[Header]) -> dict[int, Header]:

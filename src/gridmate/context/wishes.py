@@ -110,7 +110,8 @@ class _Wishes:
 
     def _earlier_search(self) -> Search | None:
         """A follow-up such as "and in 2027?" is about what the questions before it were."""
-        if not self.inquiry.earlier_questions or not (self.question.follows_on or self.certainty < 1):
+        is_vague = self.certainty < 1 and not (self.selection and self.question.points_at_selection)
+        if not self.inquiry.earlier_questions or not (self.question.follows_on or is_vague):
             return None
         texts = [self.inquiry.question]
         for text in reversed(self.inquiry.earlier_questions[-4:]):

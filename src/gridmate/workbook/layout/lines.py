@@ -122,6 +122,8 @@ def _panels(row: Surroundings, headers: list[Header]) -> Iterator[tuple[int, int
     """A new panel may begin at a text, or at the corner of a table, but never inside a table."""
     tables = [header for header in headers if not header.is_timeline and header.right > header.left]
     corners = {header.left - header.is_grid for header in tables}
+    grids = (area for area, kind in row.sheet.arrays if kind == "data_table")
+    corners.update(area.left - 1 for area in grids if area.top <= row.number <= area.bottom)
     starts = [0]
     for place, (before, column) in enumerate(pairwise(row.columns), 1):
         at_corner = column in corners and (column > before + 1 or row.kinds[place] == TEXT)
