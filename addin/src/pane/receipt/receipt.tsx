@@ -45,8 +45,6 @@ function Coverage({ receipt }: { receipt: Receipt }) {
     <p>
       {receipt.whole ? "It saw every cell, in " : "It saw a choice of cells, in "}
       {receipt.tokens.toLocaleString()} of the {receipt.budget.toLocaleString()} tokens allowed for the workbook.
-      {receipt.model_tokens != null &&
-        ` By the model's own count, the prompt is about ${count(receipt.model_tokens, "token")}.`}
     </p>
   );
 }
