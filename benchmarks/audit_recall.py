@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gridmate.analysis.audit.report import audit_report
-from gridmate.analysis.numbers import is_number
 from gridmate.context.index import WorkbookIndex
 from gridmate.files.read import read_workbook
 from gridmate.workbook.addresses import Area, Range
@@ -19,6 +18,7 @@ from gridmate.workbook.changes import Change, SetCells
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.formulas import Reference
+from gridmate.workbook.values import is_number
 
 TRIES = 10
 

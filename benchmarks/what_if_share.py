@@ -13,7 +13,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from gridmate.analysis.numbers import is_number
 from gridmate.analysis.what_if import what_if
 from gridmate.errors import Refusal
 from gridmate.files.read import read_workbook
@@ -22,6 +21,7 @@ from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.dependencies.walk import Walk
 from gridmate.workbook.sheet import Cell
+from gridmate.workbook.values import is_number
 
 SECONDS = Settings.model_fields["tool_seconds"].default
 

@@ -16,17 +16,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "Run": [serve.serve, serve.token, doctor.doctor],
-    "Files": [files.ask, files.context, audit.audit, files.frames],
-    "Excel": [addin.install, addin.uninstall, addin.manifest],
-    "Administer": [admin.migrate, admin.prune, admin.audit_export],
-}
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+
+def _register(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+_register("Run", serve.serve, serve.token, doctor.doctor)
+_register("Files", files.ask, files.context, audit.audit, files.frames)
+_register("Excel", addin.install, addin.uninstall, addin.manifest)
+_register("Administer", admin.migrate, admin.prune, admin.audit_export)
 app.command("import", rich_help_panel="Memory")(memory.import_chats)
-app.command(rich_help_panel="Memory")(memory.export)
+_register("Memory", memory.export)
 app.add_typer(users.app, name="user", rich_help_panel="Administer")
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from gridmate.errors import Refusal
 from gridmate.mirrors.entries import decode_changes, encode_changes, encode_effects
@@ -160,5 +160,5 @@ def _newly_excluded(before: Workbook, applied: Applied, changes: list[op.Change]
     return [id for id in touched if (not old.excluded if (old := before.sheets_by_id.get(id)) else writes_cells)]
 
 
-def _is_exclusion(effect: Effect) -> bool:
+def _is_exclusion(effect: Effect) -> TypeGuard[SettingChanged]:
     return isinstance(effect, SettingChanged) and (effect.kind, effect.new) == ("excluded", "true")
