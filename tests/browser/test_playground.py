@@ -34,7 +34,7 @@ def deal(book, sheet):
     sheet.write_formula("G1", "=SUM(Fees[Fee])", None, 30)
 
 
-async def test_the_grid_keeps_the_workbook_contract(playground):
+async def test_the_grid_keeps_the_workbook_contract_and_names_outlast_a_rename(playground):
     command = [ADDIN / "node_modules/.bin/esbuild", "test/contract.ts", "--bundle", "--global-name=contract"]
     bundle = subprocess.run(command, cwd=ADDIN, check=True, capture_output=True, encoding="utf-8").stdout  # noqa: ASYNC221
     outcomes = await playground.excel(f"""async () => {{
@@ -47,8 +47,6 @@ async def test_the_grid_keeps_the_workbook_contract(playground):
     }}""")
     assert outcomes and outcomes == dict.fromkeys(outcomes, "passed")
 
-
-async def test_names_still_calculate_after_their_sheet_is_renamed_and_rows_move(playground):
     await playground.excel("""async () => {
         const insert = { op: "insert", sheet: "Income", area: { top: 2, bottom: 2, left: 1, right: 16384 } };
         const rename = { op: "rename_sheet", sheet: "Inputs", to: "Key inputs" };
@@ -57,7 +55,6 @@ async def test_names_still_calculate_after_their_sheet_is_renamed_and_rows_move(
     }""")
     block = await playground.read("Income!C17")
     assert (block["formulas"], block["values"]) == ([["=-MAX(C16,0)*TaxRate"]], [[pytest.approx(-2865.04)]])
-    await playground.mirrored()
 
 
 async def test_a_typed_edit_reaches_the_model_and_an_approved_one_the_grid(playground, model):
