@@ -81,6 +81,7 @@ def test_a_line_points_back_to_its_header_when_another_has_come_between():
         (SetSheet(sheet="S", rows_left_out=9), "never read: 9 of S"),
         (SetSheet(sheet="Payroll", excluded=True), "Payroll (excluded"),
         (put("B3", [[("=1/0", CellError("#DIV/0!"))]]), "errors: 1, such as S!B3 #DIV/0!"),
+        (put("B3", [[r"='C:\Deals\[Old.xlsx]S'!A1"]]), "='…[Old.xlsx]S'!A1 (untraceable: external link)"),
         (put("B3", [['=INDIRECT("Z9")']]), "(untraceable: INDIRECT)"),
         (SetArrays(sheet="S", arrays=[{"range": "C3:D3", "kind": "spill"}]), "| C3:D3 spills =B3*1.08\n"),
     ],

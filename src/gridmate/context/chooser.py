@@ -28,10 +28,10 @@ from gridmate.workbook.values import Value
 _Arguments = ParamSpec("_Arguments")
 _Wish = tuple[float, int, Callable[..., None], tuple[object, ...]]
 
-_LEAST_RELEVANCE = 0.01
+_LEAST_RELEVANCE = 0.025
 _MOST_REFUSALS = 25
 _ENOUGH_ROWS, _TOKENS_A_ROW, _WISHES_A_ROW = 170, 70, 20
-_COMPLETED_ROW, _BEST_ROWS = 30, 50
+_COMPLETED_ROW, _BEST_ROWS = 30, 30
 _NEXT_LEVEL, _ALONG_THE_ROW, _THROUGH_A_LINK = 0.5, 0.3, 0.9
 _LONG_RANGE = 60
 _WIDE_RANGE = 14
@@ -83,11 +83,11 @@ class Chooser:
     def complete_rows(self) -> None:
         """Beyond a point, fuller rows with their formulas tell more than further fragments do.
 
-        The last third of the room is not spent on the less relevant rows.
+        The second half of the room is not spent on the less relevant rows.
         """
         canvas = self._canvas
         for place, ((sheet, row), shown) in enumerate(list(canvas.rows.items())):
-            if self._is_full() or (place > _BEST_ROWS and canvas.room < canvas.budget // 3):
+            if self._is_full() or (place > _BEST_ROWS and canvas.room < canvas.budget // 2):
                 return
             if shown.why and (line := shown.line) and line.values:
                 columns = line.values if len(line.values) <= _COMPLETED_ROW else landmarks_of(self._sheets[sheet], line)

@@ -1,5 +1,6 @@
 """How cells and formulas are written for the model. The instructions in `prompt` explain the same notation."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -18,6 +19,7 @@ TEXT_CHARS = 160
 _FORMULA_CHARS = 1_000
 _SHORT = 400
 _ROWS_KEPT = 5_000
+_FOLDER = re.compile(r"""'(?:[A-Za-z]:|https?:|file:|[\\/])[^'"\[]*+(?=\[)""")
 _ARRAY_NAMES = {"spill": "spills", "array": "is an array formula", "data_table": "is a data table"}
 
 _count_short = lru_cache(maxsize=8_192)(count_tokens)
@@ -42,6 +44,8 @@ def value_text(cell: Cell, date1904: bool, chars: int = TEXT_CHARS, digits: int 
 
 
 def formula_text(text: str, chars: int = _FORMULA_CHARS) -> str:
+    """Another workbook is named without its folder."""
+    text = _FOLDER.sub("'…", text) if "[" in text else text
     return one_line(text[:chars]) + (f"…(+{len(text) - chars} characters)" if len(text) > chars else "")
 
 

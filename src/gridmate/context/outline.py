@@ -15,6 +15,7 @@ from gridmate.workbook.values import CellError
 
 _LISTED = 3
 _ROW_SHOWN_WHOLE = 8
+_TOKENS_A_PAIR = 130
 _ROOMY = 1_000
 _CALCULATION = {
     "manual": "Calculation is manual, so calculated values may be out of date until the user presses F9.",
@@ -69,8 +70,9 @@ def show_key_cells(canvas: Canvas) -> None:
         ((each, profile) for each in index.sheets.values() for profile in each.profiles),
         key=lambda entry: -entry[1].area.size,
     )
+    most = max(canvas.budget // _TOKENS_A_PAIR, 8)
     spaced = [entry for table in tables for entry in (table, None, None, None)]
-    for output, check, given, table in zip_longest(outputs, checks[:4], inputs, spaced):
+    for output, check, given, table in zip_longest(outputs[:most], checks[:4], inputs[:most], spaced):
         for block, role in ((output, "output"), (check, "check"), (given, "input")):
             if block and (line := index.sheets[block.sheet].line(*block.area[:2])):
                 whole = len(line.values) <= _ROW_SHOWN_WHOLE and canvas.budget > _ROOMY

@@ -13,7 +13,7 @@ from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
 
 _ROWS_A_TERM = 40
-_MOST_CANDIDATES = 300
+_MOST_CANDIDATES = 200
 _MOST_HITS = 80
 _SECTION_ROWS = 15
 _TELLING_HEADING = 3

@@ -91,7 +91,7 @@ class _Wishes:
             sheets[sheet] = max(sheets.get(sheet, 0), relevance)
         crowd = 1 + sum(len(each.clues.lines) for each in self.index.sheets.values()) / 500
         for sheet, each in self.index.sheets.items():
-            relevance, lines = (0.04 + 0.1 * sheets.get(sheet, 0)) * (1 + doubt) / crowd, each.clues.lines
+            relevance, lines = (0.06 + 0.12 * sheets.get(sheet, 0)) * (1 + doubt) / crowd, each.clues.lines
             chooser.wish(relevance * min(1.5, 0.8 + 20 / (len(lines) + 1)), chooser.lines, sheet, iter(lines), _SPARE)
             if each.extent and (sheets.get(sheet, 0) > 0.5 or not lines or crowd < 2):
                 chooser.wish(relevance / 2, chooser.area, Block(sheet, each.extent), _SPARE)
