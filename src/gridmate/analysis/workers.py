@@ -82,6 +82,8 @@ class _Pool:
 
     def __init__(self) -> None:
         self.threads = ThreadPoolExecutor(MAX_WORKERS, "engine")
+        self.busy: dict[Worker, Hashable] = {}
+        """Those at work that may be kept afterwards, each with its key."""
         self._idle: dict[Hashable, tuple[Worker, threading.Timer]] = {}
         self._lock = threading.RLock()
 
@@ -116,7 +118,7 @@ async def with_worker(key: Hashable, job: Callable[[Worker], _T], seconds: float
     worker = _pool.take(key)
     if not (worker and worker.alive):
         worker = Worker()
-    worker.seconds = seconds
+    worker.seconds, _pool.busy[worker] = seconds, key
     reusable = False
     try:
         async with asyncio.timeout(seconds):
@@ -128,11 +130,17 @@ async def with_worker(key: Hashable, job: Callable[[Worker], _T], seconds: float
     except TimeoutError:
         raise Refusal("timeout", f"It was stopped at the limit of {seconds:g} seconds. Ask for less.") from None
     finally:
-        if reusable and worker.alive:
+        if _pool.busy.pop(worker, None) is not None and reusable and worker.alive:
             _pool.keep(key, worker)
         else:
             worker.stop()
     return result
+
+
+def dismiss_workers(key: Hashable) -> None:
+    """Ends this key's workers, with all that they hold. One that is at work finishes its job first."""
+    _pool.retire(key)
+    _pool.busy = {worker: served for worker, served in _pool.busy.items() if served != key}
 
 
 def _reap(process: "subprocess.Popen[bytes]") -> None:

@@ -6,6 +6,7 @@ only ever replaced by one that is committed.
 """
 
 import asyncio
+import json
 import time
 from typing import Literal, NamedTuple, Protocol
 
@@ -239,15 +240,15 @@ class Mirror:
                 await self._record.checkpoint(state)
 
 
-def _answer(version: int, refusal: list[str] | None) -> int:
+def _answer(version: int, refusal: str | None) -> int:
     if refusal:
-        raise Refusal(*refusal)
+        raise Refusal(*json.loads(refusal))
     return version
 
 
 def _is_quick(edit: Submission, workbook: Workbook) -> bool:
     """Whether it can be applied on the event loop, which for a few cells costs less than a thread would."""
-    return edit.frame_chars <= _QUICK_CHARS and all(
-        isinstance(change, SetCells) and (sheet := workbook.find_sheet(change.sheet)) and len(sheet.arrays) < 100
-        for change in edit.changes
-    )
+    for change in edit.changes:
+        if type(change) is not SetCells or not (sheet := workbook.find_sheet(change.sheet)) or len(sheet.arrays) > 100:
+            return False
+    return edit.frame_chars <= _QUICK_CHARS

@@ -1,5 +1,6 @@
 """A mirror's state, which is a pure fold of its journal. `accept` makes the next entry, and `replay` follows one."""
 
+import json
 import logging
 import random
 import time
@@ -98,7 +99,7 @@ def accept(state: State, key: int, edit: Submission, exclusions: Exclusions) -> 
 
 
 def refuse(state: State, key: int, edit: Submission, refusal: Refusal) -> tuple[Entry, State]:
-    entry = _entry(state, key, edit, edit.source, [refusal.code, refusal.message], None, None)
+    entry = _entry(state, key, edit, edit.source, json.dumps([refusal.code, refusal.message]), None, None)
     return entry, replay(state, entry)
 
 
@@ -116,7 +117,7 @@ def _entry(
     key: int,
     edit: Submission,
     author: Author,
-    refusal: list[str] | None,
+    refusal: str | None,
     effects: bytes | None,
     changes: bytes | None,
 ) -> Entry:

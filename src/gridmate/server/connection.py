@@ -38,7 +38,7 @@ _ACKED, _REFUSED = metrics.EDITS.labels("ok"), metrics.EDITS.labels("refused")
 
 async def serve_socket(socket: WebSocket) -> None:
     hub: Hub = socket.app.state.hub
-    line = Line(socket, hub.services.settings.send_seconds)
+    line = Line(socket)
     await line.serve(partial(_greet_and_talk, hub, line))
 
 

@@ -35,6 +35,7 @@ class Hub:
         services.bus.listen(users.TOPIC, lambda _: self._check_passes_soon())
         services.memory.start()
         background.repeat(self._poll, QUICK_ROUND_SECONDS)
+        background.repeat(self._drop_stuck_clients, _SWEEP_SECONDS)
         background.repeat(self.chats.end_silent_replies, _SWEEP_SECONDS)
         background.repeat(self._check_passes, _SWEEP_SECONDS)
         background.repeat(services.mirrors.evict_idle, _SWEEP_SECONDS)
@@ -55,6 +56,10 @@ class Hub:
         for follower in followers:
             follower.poll(revisions.get(follower.topic, 0))
         await self.services.mirrors.compare_heads()
+
+    async def _drop_stuck_clients(self) -> None:
+        for connection in self.crowd.connections():
+            connection.line.enforce_deadline(self.services.settings.send_seconds)
 
     def _check_passes_soon(self) -> None:
         self.services.background.run(self._check_passes())

@@ -1,9 +1,11 @@
 """Each workbook's journal: a chain of entries, each naming its parent's stamp, with the workbook's row as its head."""
 
-from functools import cache
+from functools import lru_cache
+from itertools import compress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Insert, bindparam, delete, func, select, update
+from sqlalchemy import BigInteger, Dialect, bindparam, delete, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -24,8 +26,8 @@ class Entry(NamedTuple):
     n: int
     at: float
     author: str
-    refusal: list[str] | None = None
-    """Its code and message."""
+    refusal: str | None = None
+    """Its code and message, as a JSON list."""
     effects: bytes | None = None
     changes: bytes | None = None
     """None if it was refused, or once a checkpoint has taken its place."""
@@ -62,23 +64,15 @@ _EFFECTS = (
 
 async def append(connection: AsyncConnection, appends: list[Append]) -> list[bool]:
     """Adds each entry whose parent is still the head, and says which those were."""
+    swap_head, insert_entry = _appending(connection.dialect)
     # In order of key, so that two nodes never wait for each other's rows.
-    swaps = [
-        {
-            "workbook_key": e.workbook_key,
-            "parent": e.parent,
-            "to_version": e.version,
-            "to_stamp": e.stamp,
-            "to_cells": n,
-        }
-        for e, n in sorted(appends, key=lambda each: each.entry.workbook_key)
-    ]
+    swaps = sorted(((e.version, e.stamp, cells, e.workbook_key, e.parent) for e, cells in appends), key=itemgetter(3))
     won = [True] * len(appends)
-    if (await connection.execute(_SWAP_HEAD, swaps)).rowcount != len(swaps):
-        heads = set(await connection.scalars(_STAMPS, {"keys": [swap["workbook_key"] for swap in swaps]}))
+    if (await connection.exec_driver_sql(swap_head, swaps)).rowcount != len(swaps):
+        heads = set(await connection.scalars(_STAMPS, {"keys": [entry.workbook_key for entry, _ in appends]}))
         won = [entry.stamp in heads for entry, _ in appends]
-    if rows := [entry._asdict() for (entry, _), has_won in zip(appends, won, strict=True) if has_won]:
-        await connection.execute(_insert_entries(connection.dialect.name), rows)
+    if rows := [tuple(entry) for entry, _ in compress(appends, won)]:
+        await connection.exec_driver_sql(insert_entry, rows)
     return won
 
 
@@ -95,9 +89,7 @@ async def stamp_at(connection: AsyncConnection, key: int, version: int) -> int |
     return (await connection.scalars(query)).first()
 
 
-async def first_answer(
-    connection: AsyncConnection, key: int, client: str, n: int
-) -> tuple[int, list[str] | None] | None:
+async def first_answer(connection: AsyncConnection, key: int, client: str, n: int) -> tuple[int, str | None] | None:
     """The version and the refusal of that edit, unless it has been pruned."""
     query = select(journal.c.version, journal.c.refusal).where(
         journal.c.workbook_key == key, journal.c.client == client, journal.c.n == n
@@ -149,7 +141,9 @@ async def prune(connection: AsyncConnection, key: int, before: float, most_bytes
     await connection.execute(delete(journal).where(journal.c.workbook_key == key, journal.c.version <= up_to))
 
 
-@cache
-def _insert_entries(dialect: str) -> Insert:
+@lru_cache(maxsize=4)
+def _appending(dialect: Dialect) -> tuple[str, str]:
+    """As the driver's own SQL, since SQLAlchemy's work on each row's parameters is a tenth of the cost of an edit."""
     # A commit whose answer was lost is tried again, and finds its own rows.
-    return (postgresql.insert(journal) if dialect == "postgresql" else sqlite.insert(journal)).on_conflict_do_nothing()
+    insert = (postgresql.insert if dialect.name == "postgresql" else sqlite.insert)(journal).on_conflict_do_nothing()
+    return str(_SWAP_HEAD.compile(dialect=dialect)), str(insert.compile(dialect=dialect))

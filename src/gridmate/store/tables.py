@@ -122,7 +122,7 @@ journal = Table(
     Column("n", BigInteger, nullable=False),
     Column("at", Double, nullable=False),
     Column("author", Text, nullable=False),
-    Column("refusal", JsonText),
+    Column("refusal", Text),
     Column("effects", LargeBinary),
     Column("changes", LargeBinary),
 )

@@ -198,8 +198,8 @@ def _mark_arrays(effect: Effect, *versions: Workbook) -> Effect:
     """An array's cells have no formula of their own. It may have grown or shrunk just now, so both versions count."""
     if not isinstance(effect, CellsEdited):
         return effect
-    sheets = [sheet for version in versions if (sheet := version.sheets_by_id.get(effect.sheet))]
-    if not any(sheet.arrays for sheet in sheets):
+    sheets = [sheet for version in versions for sheet in version.sheets if sheet.arrays and sheet.id == effect.sheet]
+    if not sheets:
         return effect
     rows = {row: [edit.column for edit in edits] for row, edits in groupby(effect.cells, lambda edit: edit.row)}
     numbers, inside = list(rows), set[tuple[int, int]]()

@@ -94,7 +94,7 @@ class SetCells(Model):
             raise ValueError("values must hold at least one cell")
         height, width = len(self.values), len(self.values[0])
         for name, grid in (("values", self.values), ("formulas", self.formulas), ("formats", self.formats)):
-            if grid is not None and (len(grid) != height or any(len(row) != width for row in grid)):
+            if grid is not None and (len(grid) != height or set(map(len, grid)) != {width}):
                 raise ValueError(f"{name} must be {height} rows of {width} cells each")
         corner = Area.parse(self.at)
         if corner.top + height - 1 > MAX_ROWS or corner.left + width - 1 > MAX_COLUMNS:

@@ -160,7 +160,8 @@ class Sheet:
         pages = {**self.pages, **copies}
         for index in (index for index, page in copies.items() if not page):
             del pages[index]
-        return replace(self, pages=pages, cell_count=count)
+        held = self.id, self.name, self.visibility, self.excluded, self.rows_left_out, self.arrays, self.merges
+        return Sheet(*held, pages, count)
 
     def without_cells(self) -> "Sheet":
         return replace(self, pages={}, cell_count=0)

@@ -48,10 +48,11 @@ class Workbook:
 
     @property
     def cell_count(self) -> int:
-        return sum(sheet.cell_count for sheet in self.sheets)
+        return sum([sheet.cell_count for sheet in self.sheets])
 
     def find_sheet(self, name: str) -> Sheet | None:
-        return self._by_name.get(name.casefold())
+        place = self._places.get(name.casefold())
+        return None if place is None else self.sheets[place]
 
     def sheet(self, name: str) -> Sheet:
         if sheet := self.find_sheet(name):
@@ -64,8 +65,15 @@ class Workbook:
 
     def with_sheet(self, sheet: Sheet) -> "Workbook":
         """With this sheet in place of the one of its id."""
-        return replace(self, sheets=tuple(sheet if old.id == sheet.id else old for old in self.sheets))
+        place = self._places.get(sheet.name.casefold())
+        if place is None or self.sheets[place].id != sheet.id:
+            return replace(self, sheets=tuple(sheet if old.id == sheet.id else old for old in self.sheets))
+        # Every edit comes this way, so it skips the constructor and keeps the map of names.
+        edited = object.__new__(Workbook)
+        vars(edited).update(vars(self), sheets=(*self.sheets[:place], sheet, *self.sheets[place + 1 :]))
+        vars(edited).pop("sheets_by_id", None)
+        return edited
 
     @cached_property
-    def _by_name(self) -> dict[str, Sheet]:
-        return {sheet.name.casefold(): sheet for sheet in self.sheets}
+    def _places(self) -> dict[str, int]:
+        return {sheet.name.casefold(): place for place, sheet in enumerate(self.sheets)}

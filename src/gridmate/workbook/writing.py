@@ -1,5 +1,6 @@
 """Writing and clearing rectangles of a sheet."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 
@@ -7,7 +8,8 @@ from gridmate.workbook.addresses import Area
 from gridmate.workbook.changes import SetCells
 from gridmate.workbook.effects import CellEdit
 from gridmate.workbook.formulas import Formula
-from gridmate.workbook.sheet import EMPTY, EMPTY_ROW, Row, RowShapes, Sheet
+from gridmate.workbook.sheet import EMPTY, EMPTY_ROW, Cell, Row, RowShapes, Sheet
+from gridmate.workbook.values import Value, same_value
 
 Rows = Iterator[tuple[int, Row]]
 
@@ -24,6 +26,10 @@ def written_rows(sheet: Sheet, change: SetCells) -> Rows:
         old = sheet.row(number)
         if change.formulas:
             formulas = _parse_row(change.formulas[index], number, columns, above=formulas)
+        if not change.formats and (revalued := _revalued(old, columns, values, formulas)):
+            if revalued.values != old.values or any(row_edits(number, old, revalued)):
+                yield number, revalued
+            continue
         if change.formats:
             formats = tuple([None if format in ("General", "") else format for format in change.formats[index]])
         else:
@@ -31,8 +37,8 @@ def written_rows(sheet: Sheet, change: SetCells) -> Rows:
             formats = tuple(map(dict(zip(kept.columns, kept.formats, strict=True)).get, columns))
         new = old.spliced(left, right, _without_empty_cells(Row(columns, tuple(values), formulas, formats)))
         if new != old or any(row_edits(number, old, new)):
-            shapes.share(old)
-            yield number, shapes.share(new)
+            same_shape = (new.columns, new.formulas, new.formats) == (old.columns, old.formulas, old.formats)
+            yield number, Row(old.columns, new.values, old.formulas, old.formats) if same_shape else shapes.share(new)
 
 
 def cleared_rows(sheet: Sheet, area: Area) -> Rows:
@@ -52,11 +58,27 @@ def cropped_rows(sheet: Sheet, area: Area | None) -> Rows:
 
 
 def row_edits(number: int, old: Row, new: Row) -> Iterator[CellEdit]:
+    if old.columns is new.columns and old.formulas is new.formulas and old.formats is new.formats:
+        for column, was_value, value, formula, format in zip(old.columns, old.values, *new[1:], strict=True):
+            if not same_value(was_value, value):
+                yield CellEdit(number, column, Cell(was_value, formula, format), Cell(value, formula, format))
+        return
     before, after = dict(old.cells()), dict(new.cells())
     for column in sorted(before.keys() | after.keys()):
         was, now = before.get(column, EMPTY), after.get(column, EMPTY)
         if not was.same_as(now):
             yield CellEdit(number, column, was, now)
+
+
+def _revalued(
+    old: Row, columns: tuple[int, ...], values: list[Value], formulas: tuple[Formula | None, ...]
+) -> Row | None:
+    """The row, if only values change in it. That is so of most edits: a new input, and what it recalculates."""
+    start = bisect_left(old.columns, columns[0])
+    stop = start + len(columns)
+    if old.columns[start:stop] != columns or old.formulas[start:stop] != formulas or None in values or "" in values:
+        return None
+    return Row(old.columns, (*old.values[:start], *values, *old.values[stop:]), old.formulas, old.formats)
 
 
 def _parse_row(
