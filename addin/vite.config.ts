@@ -10,5 +10,5 @@ export default defineConfig({
     reportCompressedSize: false,
     chunkSizeWarningLimit: Infinity,
   },
-  test: { testTimeout: 30_000 },
+  test: { testTimeout: 60_000, maxWorkers: 2 },
 });

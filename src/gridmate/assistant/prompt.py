@@ -24,9 +24,11 @@ from gridmate.mirrors.state import State
 from gridmate.protocol.chat import Mode
 from gridmate.text.tokens import count_tokens
 from gridmate.workbook.addresses import Range, parse_ranges
+from gridmate.workbook.effects import CellsEdited
 from gridmate.workbook.net_change import NetChange, net_change
 
 _EARLIER_QUESTIONS = 3
+_QUICK_CELLS = 200
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _MODES = {
     "ask": "The user has chosen read-only mode, so you cannot propose edits.",
@@ -63,15 +65,16 @@ async def inquire(scope: Scope, occasion: Occasion) -> Inquiry:
 
 async def changes_since(mirror: Mirror, version: int, state: State) -> NetChange:
     events, complete = await mirror.events(version, state.version)
-    if not events:
-        return NetChange(complete=complete)
+    effects = [effect for event in events for effect in event.effects]
+    if sum(len(each.cells) if isinstance(each, CellsEdited) else _QUICK_CELLS for each in effects) < _QUICK_CELLS:
+        return net_change(events, state.workbook, complete=complete)
     return await asyncio.to_thread(net_change, events, state.workbook, complete=complete)
 
 
 async def build_prompt(scope: Scope, occasion: Occasion, recollected: Recollected) -> Prompt:
     started = time.perf_counter()
-    inquiry = await inquire(scope, occasion)
-    context = await asyncio.to_thread(build_context, await scope.mirror.index(scope.start), inquiry)
+    inquiry, index = await asyncio.gather(inquire(scope, occasion), scope.mirror.index(scope.start))
+    context = await asyncio.to_thread(build_context, index, inquiry)
     metrics.CONTEXT_BUILD.labels("incremental").observe(time.perf_counter() - started)
     metrics.CONTEXT_SIZE.observe(len(context.text.encode()))
 
