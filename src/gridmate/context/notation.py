@@ -71,14 +71,20 @@ def cell_texts(index: SheetIndex, number: int, columns: Iterable[int], chars: in
 
 def run_text(index: SheetIndex, run: Run) -> Counted:
     """Such as ` | D9:H9 =C9*(1+D10)`."""
-    top, left, _, _ = area = run.area
-    array = next((each for each in index.sheet.arrays if each.area.contains(top, left)), None)
-    if array:
-        formula = index.sheet.cell(*array.area[:2]).formula
-        written = f" {formula_text(formula.text(*array.area[:2]))}" if formula else ""
-        text = f" | {array.area} {_ARRAY_NAMES[array.kind]}{written}" if array.area.size > 1 else f" | {area}{written}"
-    else:
-        text = f" | {area} {formula_text(run.formula.text(top, left)) if run.formula else ''}"
-    if run.untraceable:
-        text += f" (untraceable: {', '.join(sorted(run.untraceable))})"
-    return counted(text)
+    array = next((each for each in index.sheet.arrays if each.area.contains(*run.area[:2])), None)
+    if not array:
+        return _filled_run_text(run)
+    formula = index.sheet.cell(*array.area[:2]).formula
+    written = f" {formula_text(formula.text(*array.area[:2]))}" if formula else ""
+    kind = f"{array.area} {_ARRAY_NAMES[array.kind]}" if array.area.size > 1 else run.area
+    return counted(f" | {kind}{written}{_untraceable(run)}")
+
+
+@lru_cache(maxsize=2_048)
+def _filled_run_text(run: Run) -> Counted:
+    formula = formula_text(run.formula.text(*run.area[:2])) if run.formula else ""
+    return counted(f" | {run.area} {formula}{_untraceable(run)}")
+
+
+def _untraceable(run: Run) -> str:
+    return f" (untraceable: {', '.join(sorted(run.untraceable))})" if run.untraceable else ""
