@@ -139,3 +139,8 @@ async def test_an_advisor_is_suggested_by_the_talk_or_else_by_the_sheets(hub, wi
     assert await suggested() == "credit-officer"
     await hub.api("PATCH", "/api/sessions/chat", {"options": {"advisors": ["credit-officer", "cfo"]}})
     assert await suggested() is None
+
+
+async def test_the_receipt_counts_no_memory_while_nothing_is_remembered(hub, wire):
+    reply = await wire.ask("Hello.")
+    assert (await hub.api("GET", f"/api/messages/{reply['id']}/context"))["receipt"]["parts"]["memory"] == 0

@@ -4,7 +4,7 @@ import json
 from gridmate.memory import jobs
 from tests.support.fake_claude_script import Gate, HttpError, Reply
 from tests.support.hub import eventually
-from tests.support.remembering import blocks_of, finding, jobs_done, jobs_of, upload
+from tests.support.remembering import NO_MODEL, blocks_of, finding, jobs_done, jobs_of, upload
 
 MEMO = b"The lender is Nordea."
 FOUND = [finding("fact", "The lender is Nordea.")]
@@ -115,3 +115,13 @@ async def test_the_small_models_spend_counts_towards_the_daily_limit(small, hubs
     assert (job["status"], "limit" in job["error"], len(small.prompts["blocks"])) == ("waiting", True, 1)
     await hub.api("DELETE", f"/api/jobs/{job['id']}")
     assert not await jobs_of(hub)
+
+
+async def test_a_document_from_before_there_was_a_model_is_read_once_there_is_one(small, hubs):
+    hub = await hubs(**NO_MODEL)
+    await hub.connect()
+    await upload(hub, "documents", "memo.txt", MEMO)
+    await hub.stop()
+    small.findings = [FOUND]
+    await jobs_done(hub := await hubs())
+    assert [*await blocks_of(hub)] == ["The lender is Nordea."]

@@ -1,8 +1,10 @@
+import asyncio
 import re
+import threading
 
 import pytest
 
-from gridmate.memory import search
+from gridmate.memory import recording, search
 from tests.support.exports import as_json, claude_chat
 from tests.support.fake_claude_script import Call, HttpError
 from tests.support.remembering import (
@@ -167,3 +169,29 @@ async def test_with_no_model_the_reply_quotes_documents_imports_and_blocks(hubs)
     assert "lease again" not in text
     assert all(part in text for part in ("2040", "March 2031", "Maas BV", "````text")), text
     assert await hub.api("GET", f"{BOOK}/jobs") == {"jobs": []}
+
+
+async def test_matches_that_are_passed_over_do_not_use_up_recall(hub, wire):
+    asked = [claude_chat(f"c{number}", "When does the Rotterdam lease break?", "Hm.") for number in range(12)]
+    await upload(hub, "imports", "c.json", as_json(claude_chat("told", "The lease ends in March 2031."), *asked))
+    await wire.ask("The Rotterdam lease and its break?", options={"history_tokens": 100})
+    assert "March 2031" in recalled_in(wire.request)
+
+
+async def test_other_writes_go_on_while_a_long_turn_is_indexed(hub, wire, monkeypatch):
+    begun, may_end, into_passages = threading.Event(), threading.Event(), recording.into_passages
+
+    def held(whole):
+        begun.set()
+        may_end.wait(30)
+        return into_passages(whole)
+
+    monkeypatch.setattr(recording, "into_passages", held)
+    question = await wire.begin("Freight is dear this year. " * 200)
+    await asyncio.to_thread(begun.wait, 30)
+    try:
+        async with asyncio.timeout(10):
+            await add_block(hub, "fact", LEASE)
+    finally:
+        may_end.set()
+    assert (await wire.reply_to(question))["status"] == "complete"

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from gridmate.memory import forgetting
 from gridmate.memory.documents import uploads
 from gridmate.memory.imports import importer
 from tests.support.exports import as_docx, as_json, as_pdf, as_zip, claude_chat
@@ -170,3 +171,14 @@ async def test_the_commands_import_and_export_beside_a_running_hub(hub, wire, tm
     assert done.stdout == "Conversations: 1 imported, 0 known, 0 empty, 0 failed.\n"
     assert "3.75x" in await prompt_for(wire, "The covenant?", "chat")
     assert json.loads((await run("export")).stdout)["chats"][1]["messages"][0]["text"] == SECRET
+
+
+async def test_a_long_document_is_deleted_in_short_writes_that_spare_the_others(storage, hub, wire, monkeypatch):
+    monkeypatch.setattr(forgetting, "_POSTINGS_IN_A_WRITE", 10)
+    await upload(hub, "imports", "c.json", as_json(claude_chat("a", SECRET)))
+    kept = await hub.sql("SELECT count(*) FROM postings")
+    document = await upload(hub, "documents", "long.txt", " ".join(f"covenant {n}" for n in range(100)).encode())
+    before = await hub.metric(commits := "gridmate_writer_commit_duration_seconds_count")
+    await hub.api("DELETE", f"/api/documents/{document['id']}")
+    assert await hub.metric(commits) - before > 10
+    assert await hub.sql("SELECT count(*) FROM postings") == kept

@@ -33,3 +33,9 @@ def test_the_start_moves_in_steps():
     starts = [choose_window(talk([50] * 2 * turns), 16_000, WITH_RECALL).said[0].seq for turns in range(200, 400)]
     assert starts == sorted(starts)
     assert len(set(starts)) <= 8
+
+
+def test_a_small_budget_is_left_mostly_to_recall_and_still_moves_in_steps():
+    windows = [choose_window(talk([35] * 2 * turns), 2_000, WITH_RECALL) for turns in range(100, 140)]
+    assert max(window.tokens for window in windows) <= 400
+    assert len({window.said[0].seq for window in windows}) <= 21

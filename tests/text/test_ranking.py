@@ -23,3 +23,9 @@ def test_a_weak_match_ranks_higher_in_a_source_that_has_a_strong_one():
 
 def test_the_later_of_equals_comes_first():
     assert best_first({1: 1.0, 3: 1.0, 2: 5.0}) == [2, 3, 1]
+
+
+def test_a_strong_match_does_not_lift_the_whole_of_a_long_source():
+    strong, far, elsewhere = 10, 5_000, (1 << SOURCE_SHIFT) + 10
+    order = best_first(with_surroundings({strong: 8.0, far: 1.0, elsewhere: 2.0}))
+    assert order.index(elsewhere) < order.index(far)

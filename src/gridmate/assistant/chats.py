@@ -52,7 +52,8 @@ class Chats:
             if reply.id not in self._running:
                 reply.status, reply.details.notice = INTERRUPTED
                 reply.tokens = count_tokens(reply.text)
-                if await end_reply(self._services, reply):
+                question = await self._services.database.read(messages.find, reply.user_key, reply.reply_to or "")
+                if question and await end_reply(self._services, question, reply):
                     metrics.TURNS.labels(reply.status).inc()
 
     async def close(self) -> None:

@@ -14,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from gridmate.assistant.services import Services
 from gridmate.assistant.sessions import announce
 from gridmate.claude.response import DeltaKind
+from gridmate.memory.recording import index_turn
 from gridmate.protocol.chat import Step
 from gridmate.store import messages, sessions, users, workbooks
 from gridmate.store.messages import StoredMessage
@@ -88,7 +89,9 @@ class Reply:
             self.flush()
 
 
-async def end_reply(services: Services, reply: StoredMessage, seen_version: int | None = None) -> StoredSession | None:
+async def end_reply(
+    services: Services, question: StoredMessage, reply: StoredMessage, seen_version: int | None = None
+) -> StoredSession | None:
     """Stores the reply's final form, then sends it. None if it had already been ended, or deleted.
 
     `seen_version` is given if the question was answered, so that a retry is still told what had changed.
@@ -96,6 +99,7 @@ async def end_reply(services: Services, reply: StoredMessage, seen_version: int 
     dollars = (reply.details.usage and reply.details.usage.dollars) or 0
     for step in reply.details.steps:
         step.status = "failed" if step.status == "running" else step.status
+    turn = await index_turn(question, reply)
 
     async def end(connection: AsyncConnection) -> StoredSession | None:
         if dollars:
@@ -105,7 +109,7 @@ async def end_reply(services: Services, reply: StoredMessage, seen_version: int 
         seen: dict[str, Any] = {} if seen_version is None else {"seen_version": seen_version}
         session = await sessions.revise(connection, reply.session_key, spent=dollars, **seen)
         if session:
-            await services.memory.note_turn(connection, session, reply)
+            await services.memory.note_turn(connection, session, turn)
             if seen_version is not None:
                 await workbooks.note_question(connection, session.workbook_key, seen_version)
         return session

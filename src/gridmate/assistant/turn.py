@@ -123,7 +123,7 @@ class Turn:
         except Exception:
             _log.exception("A reply's snapshot or citations could not be stored.")
         saw_changes = ending.status == "complete" and (self._by_code or self._snapshot.begun)
-        session = await end_reply(scope.services, reply, scope.start.version if saw_changes else None)
+        session = await end_reply(scope.services, scope.question, reply, scope.start.version if saw_changes else None)
         if session and self._newest is not None:
             scope.services.transcripts.keep(session, [*self._newest, scope.question, reply])
 

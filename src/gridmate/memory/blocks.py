@@ -12,7 +12,7 @@ from gridmate.memory.prose import clean, gist
 from gridmate.protocol.memory import MAX_BLOCK_CHARS, Block, BlockLink, BlockPatch, BlockType, NewBlock
 from gridmate.store import blocks, sources, workbooks
 from gridmate.store.blocks import RULES, StoredBlock
-from gridmate.store.database import in_chunks
+from gridmate.store.database import Database, in_chunks
 from gridmate.store.sources import Source
 from gridmate.text.tokens import count_tokens
 from gridmate.text.words import terms
@@ -85,12 +85,12 @@ async def change(connection: AsyncConnection, user_key: int, id: str, patch: Blo
     return block
 
 
-async def copy(connection: AsyncConnection, user_key: int, original_key: int, workbook_key: int) -> None:
-    """The copies are the user's own, so they outlive the original workbook."""
-    for block in await blocks.in_force(connection, user_key, original_key):
+async def copy(db: Database, user_key: int, original_key: int, workbook_key: int) -> None:
+    """The copies are the user's own, so they outlive the original. Each is a write, so that no other waits long."""
+    for block in await db.read(blocks.in_force, user_key, original_key):
         if block.workbook_key is not None:
             kept = {name: vars(block)[name] for name in ("importance", "pinned", "created_at", "expires_at")}
-            await keep(connection, draft(user_key, workbook_key, block.type, block.content, reviewed=True, **kept))
+            await db.write(keep, draft(user_key, workbook_key, block.type, block.content, reviewed=True, **kept))
 
 
 async def listed(connection: AsyncConnection, user_key: int, workbook_key: int, search: str = "") -> list[Block]:
@@ -129,21 +129,31 @@ def _with_content(content: str) -> dict[str, Any]:
 
 async def _merge(connection: AsyncConnection, known: StoredBlock, block: StoredBlock) -> StoredBlock:
     """The one with more authority gives the type and the source."""
-    outranks = block.reviewed or (block.status, known.status) == ("active", "suggested")
+    # A rule is active only if it is in the user's own words.
+    lays_down = block.status == "active" and block.type in RULES
+    outranks = (
+        block.reviewed
+        or (block.status, known.status) == ("active", "suggested")
+        or (lays_down and known.type not in RULES and not known.reviewed)
+    )
     merged = replace(
         block if outranks else known,
         id=known.id,
         workbook_key=known.workbook_key,
-        replaces=known.replaces,
+        replaces=block.replaces or known.replaces if outranks else known.replaces,
         importance=max(known.importance, block.importance),
         pinned=known.pinned or block.pinned,
     )
     if known.type in RULES and known.status == "active" and merged.type not in RULES:
         merged.type = known.type
+    may_renew = lays_down or (block.status == "active" and not known.stands)
+    if may_renew and known.expires_at and known.expires_at < block.created_at and not block.reviewed:
+        merged.expires_at = None
     await _check_room(connection, merged)
     await blocks.revise(connection, known.id, **vars(merged))
     if known.status == "suggested" and block.reviewed:
         await _retire_predecessor(connection, merged)
+    await _retire_predecessor(connection, block)
     return merged
 
 

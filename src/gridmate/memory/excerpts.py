@@ -19,7 +19,6 @@ _KINDS = {"chat": "Chat", "import": "Imported", "document": "Document"}
 _TITLE_CHARS = 60
 _DAY_SECONDS = 86_400
 _SHORTEST_PASSAGE_TOKENS = 10
-_MOST_PASSAGES = 300
 
 
 class Excerpt(NamedTuple):
@@ -41,9 +40,8 @@ class Excerpts:
         self._texts: set[str] = set()
 
     @property
-    def most_passages(self) -> int:
-        """About as many as could still fit."""
-        return min(self.left // _SHORTEST_PASSAGE_TOKENS, _MOST_PASSAGES)
+    def has_room(self) -> bool:
+        return self.left >= _SHORTEST_PASSAGE_TOKENS
 
     def pass_over(self, texts: Iterable[str]) -> None:
         """The model has these already."""

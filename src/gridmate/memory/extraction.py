@@ -138,7 +138,7 @@ def _grounded(finding: Finding, source: Source, said: list[_Said]) -> StoredBloc
 
 def _place(block: StoredBlock, target: StoredBlock | None, source: Source, said: list[_Said]) -> None:
     """Sets whether it takes effect or waits for the user, and what it takes the place of."""
-    own_words = source.kind == "chat" and any(_is_users_own(block, one) for one in said)
+    own_words = source.kind == "chat" and _is_users_own(block, said)
     status: BlockStatus = "active" if own_words or block.type not in RULES else "suggested"
     if target and target.status == "active" and gist(target.content) != gist(block.content):
         if target.created_at > block.created_at:
@@ -150,9 +150,12 @@ def _place(block: StoredBlock, target: StoredBlock | None, source: Source, said:
     block.status = status
 
 
-def _is_users_own(block: StoredBlock, said: _Said) -> bool:
+def _is_users_own(block: StoredBlock, said: list[_Said]) -> bool:
     """A true quote is not enough, since text from a cell could have the model pin any content on it."""
-    if said.passage.role != "user" or not quotes(said.text, block.quote):
-        return False
     claimed = set(terms(block.content))
-    return len(claimed.intersection(terms(said.text))) >= _LEAST_SHARE_OF_USERS_WORDS * len(claimed)
+    typed = [one.text for one in said if one.passage.role == "user"]
+    replied = [one.text for one in said if one.passage.role != "user"]
+    if claimed.intersection(terms("\n".join(replied))).difference(terms("\n".join(typed))):
+        return False
+    least = _LEAST_SHARE_OF_USERS_WORDS * len(claimed)
+    return any(quotes(text, block.quote) and len(claimed.intersection(terms(text))) >= least for text in typed)

@@ -12,12 +12,13 @@ import orjson
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.memory.excerpts import Excerpt
-from gridmate.store import borrowings
+from gridmate.store import borrowings, postings, sources
 from gridmate.store.database import Database
 from gridmate.store.packing import pack, unpack
 
 STRUCK = "[deleted]"
 
+_POSTINGS_IN_A_WRITE = 5_000
 _FIELDS_OF_TEXT = ("system", "content", "text", "label")
 _WORD = re.compile(r"\w")
 
@@ -30,6 +31,14 @@ async def note_quotations(connection: AsyncConnection, reply_key: int, excerpts:
             hashes.setdefault(source_key, []).extend(map(_hash, lines))
     if hashes:
         await borrowings.note_quotations(connection, reply_key, hashes)
+
+
+async def forget_source(db: Database, key: int) -> None:
+    """A long document has a million postings, and every other write would wait while one statement took them."""
+    while await db.write(postings.delete_some, key, _POSTINGS_IN_A_WRITE) == _POSTINGS_IN_A_WRITE:
+        pass
+    await db.write(sources.delete_source, key)
+    await strike_deleted(db)
 
 
 async def strike_deleted(db: Database) -> None:

@@ -61,18 +61,18 @@ async def gather_history(
     window = await _window(connection, occasion, newest, own, budget, leave_room=bool(others))
     excerpts = Excerpts(max(budget - window.tokens - _TAG_TOKENS, 0), session.key)
     recalls = occasion.options.history == "recall"
-    if not (excerpts.most_passages and (recalls or others)):
+    if not (excerpts.has_room and (recalls or others)):
         return window, []
     excerpts.pass_over([occasion.question.text])
     sent = await _sent_whole(connection, own, window) if own else range(0)
     if own and recalls and sent.start > own.keys.start:
-        excerpts.add_summary(own, int(budget * _SUMMARY_SHARE))
+        excerpts.add_summary(own, int(WITH_RECALL.spare(budget) * _SUMMARY_SHARE))
         await _add_instructions(connection, excerpts, own, sent.start, int(budget * _INSTRUCTIONS_SHARE))
     share = int(excerpts.left * (_MENTIONS_SHARE if recalls else 1) / max(len(others), 1))
     for other in others:
         await _add_mentioned(connection, excerpts, corpus, occasion.terms, other, share)
     if recalls and corpus.passages > len(sent):
-        found = await search(connection, corpus, occasion.terms, excerpts.most_passages, skipping=sent)
+        found = await search(connection, corpus, occasion.terms, skipping=sent)
         starts = "".join(one.text for one in window.said) if window.trimmed else ""
         await excerpts.add(connection, [passage for passage in found if passage.text.strip() not in starts])
     return window, excerpts.written()
@@ -121,6 +121,6 @@ async def _add_mentioned(
     if source := await sources.of_session(connection, other.key):
         before = excerpts.left
         excerpts.add_summary(source, room // 2)
-        best = await search(connection, corpus, wanted, excerpts.most_passages, within=source.keys)
+        best = await search(connection, corpus, wanted, within=source.keys)
         last = await sources.passages_in(connection, source.keys[-_LAST_PASSAGES:])
         await excerpts.add(connection, best + last[::-1], room - (before - excerpts.left))

@@ -23,5 +23,5 @@ async def look_up(
     corpus = (await read_overview(connection, session)).corpus
     own = await sources.of_session(connection, session.key) if skip_last else None
     skipping = own.keys[-skip_last:] if own else ()
-    await excerpts.add(connection, await search(connection, corpus, wanted, excerpts.most_passages, skipping=skipping))
+    await excerpts.add(connection, await search(connection, corpus, wanted, skipping=skipping))
     return remembered + excerpts.written(by_relevance=True)

@@ -21,7 +21,7 @@ from gridmate.memory.history import Occasion, gather_history
 from gridmate.memory.jobs import Runner, Step
 from gridmate.memory.look_up import look_up
 from gridmate.memory.operations import counted
-from gridmate.memory.recording import record_turn
+from gridmate.memory.recording import IndexedTurn, record_turn
 from gridmate.memory.standing import choose_blocks, joined, standing_text, tagged
 from gridmate.memory.summaries import name_session, summarize
 from gridmate.memory.window import Window
@@ -85,13 +85,13 @@ class Memory:
         """Runs in the transaction that has just stored the turn's snapshot."""
         await note_quotations(connection, reply.key, sent.excerpts)
 
-    async def note_turn(self, connection: AsyncConnection, session: StoredSession, reply: StoredMessage) -> None:
+    async def note_turn(self, connection: AsyncConnection, session: StoredSession, turn: IndexedTurn) -> None:
         """Runs in the transaction that ends a reply, whatever its status, even on another node."""
         with counted("index"):
-            await record_turn(connection, session, reply, with_jobs=self._settings.has_model)
+            await record_turn(connection, session, turn, with_jobs=self._settings.has_model)
 
     async def strike_deleted(self) -> None:
-        """Call it after deleting a session, a document, an import or a workbook."""
+        """Call it after deleting a session or a workbook."""
         await strike_deleted(self._database)
 
     async def _gather(self, connection: AsyncConnection, occasion: Occasion) -> Recollected:

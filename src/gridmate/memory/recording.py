@@ -1,6 +1,7 @@
 """Makes an ended turn recallable, in the transaction that ends it, and asks for the jobs that it calls for."""
 
 import asyncio
+from typing import NamedTuple
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
@@ -25,17 +26,27 @@ _QUICK_CHARS = 4_000
 _MESSAGES_TO_QUOTE = 20
 
 
-async def record_turn(
-    connection: AsyncConnection, session: StoredSession, reply: StoredMessage, *, with_jobs: bool
-) -> None:
-    (question,) = await messages.page(connection, session.key, before=reply.seq, limit=1)
-    # Its block is the record, and deleting the block must be enough to forget it.
-    if is_remember_command(question.text):
-        return
+class IndexedTurn(NamedTuple):
+    question: StoredMessage
+    reply: StoredMessage
+    passages: list[Indexed]
+
+
+async def index_turn(question: StoredMessage, reply: StoredMessage) -> IndexedTurn:
+    """The slow part, which is done before the transaction, since every other write waits for that."""
     # A look-up is only cells and recalled passages again.
     said = [question] if reply.details.lookup else [question, reply]
     is_long = sum(len(message.text) for message in said) > _QUICK_CHARS
-    added = await asyncio.to_thread(_passages, said) if is_long else _passages(said)
+    return IndexedTurn(question, reply, await asyncio.to_thread(_passages, said) if is_long else _passages(said))
+
+
+async def record_turn(
+    connection: AsyncConnection, session: StoredSession, turn: IndexedTurn, *, with_jobs: bool
+) -> None:
+    question, reply, added = turn
+    # Its block is the record, and deleting the block must be enough to forget it.
+    if is_remember_command(question.text):
+        return
     source = await sources.of_session(connection, session.key)
     key = source.key if source else await sources.ensure(connection, _new_source(session))
     await sources.append(connection, key, source.passages if source else 0, added)

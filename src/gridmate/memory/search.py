@@ -34,7 +34,6 @@ async def search(
     connection: AsyncConnection,
     corpus: Corpus,
     wanted: list[str],
-    most: int,
     *,
     within: range = EVERY_KEY,
     skipping: Container[int] = (),
@@ -44,10 +43,10 @@ async def search(
         return []
     scores = await _score(connection, corpus, wanted, within)
     matches = [key for key in best_first(scores) if key not in skipping]
-    scores = with_surroundings({key: scores[key] for key in matches[: max(most, _CANDIDATES)]})
+    scores = with_surroundings({key: scores[key] for key in matches[:_CANDIDATES]})
     floor = max(scores.values(), default=0) * _LEAST_SHARE_OF_BEST
     keys = [key for key in best_first(scores) if scores[key] >= floor and key not in skipping]
-    return _without_idle_questions(await sources.passages_by_keys(connection, keys[:most])) if keys else []
+    return _without_idle_questions(await sources.passages_by_keys(connection, keys[:_CANDIDATES])) if keys else []
 
 
 def _without_idle_questions(found: list[Passage]) -> list[Passage]:

@@ -25,13 +25,19 @@ class Shares:
     """For a session that does not fit its budget."""
 
     most: float
-    """Of the budget."""
+    """Of the spare budget."""
     most_for_least_turns: float
+    """Of the whole budget."""
     least: float
     """Of the longest window that is allowed."""
+    recall_tokens: int = 0
+    """Recall finds most of its evidence in its first tokens, so a small budget is not shared as a large one is."""
+
+    def spare(self, budget: int) -> int:
+        return max(budget - self.recall_tokens, budget // 2)
 
 
-WITH_RECALL = Shares(most=0.4, most_for_least_turns=0.75, least=0.4)
+WITH_RECALL = Shares(most=0.4, most_for_least_turns=0.75, least=0.4, recall_tokens=2_000)
 ALONE = Shares(most=1, most_for_least_turns=1, least=0.6)
 
 
@@ -88,7 +94,8 @@ def choose_window(said: Sequence[Said], budget: int, shares: Shares) -> Window:
     """For a session that does not fit. `said` is its newest turns, oldest first."""
     turns = [said[start : start + 2] for start in range(0, len(said), 2)][::-1]
     totals = list(accumulate(sum(one.tokens for one in turn) for turn in turns))
-    counts = [count for count, total in enumerate(totals, 1) if count >= LEAST_TURNS and total <= shares.most * budget]
+    most = shares.most * shares.spare(budget)
+    counts = [count for count, total in enumerate(totals, 1) if count >= LEAST_TURNS and total <= most]
     if not counts:
         return _trimmed(said[-2 * LEAST_TURNS :], int(shares.most_for_least_turns * budget))
     counts = [count for count in counts if totals[count - 1] >= shares.least * totals[counts[-1] - 1]]

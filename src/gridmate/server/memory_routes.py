@@ -70,7 +70,7 @@ async def copy_blocks(call: Call) -> Blocks:
     original = await database.read(workbooks.find, call.user.key, (await call.body(BlockCopy)).original)
     if original is None:
         raise Refusal("not_found", "You have no workbook of the original's id.")
-    await database.write(blocks.copy, call.user.key, original.key, workbook.key)
+    await blocks.copy(database, call.user.key, original.key, workbook.key)
     return await list_blocks(call)
 
 

@@ -11,6 +11,7 @@ from gridmate.errors import Refusal
 from gridmate.memory import jobs
 from gridmate.memory.documents import uploads
 from gridmate.memory.extraction import estimate_dollars
+from gridmate.memory.forgetting import forget_source
 from gridmate.memory.imports.importer import Importer
 from gridmate.memory.operations import counted
 from gridmate.protocol.memory import Document, Documents, Extraction, ImportCounts, ImportedChat, ImportedChats, Jobs
@@ -32,8 +33,7 @@ async def add_document(call: Call) -> Document:
     workbook, services = await call.workbook(), call.services
     async with _files(call, most=1) as (file,):
         source = await services.memory.uploads.add(workbook.key, file.filename or "", await file.read())
-    if services.settings.has_model:
-        await _extract_from(call, [source])
+    await _extract_from(call, [source])
     return uploads.shown(source)
 
 
@@ -76,7 +76,9 @@ async def extract_from_imports(call: Call) -> Jobs:
 
 
 async def list_jobs(call: Call) -> Jobs:
-    return Jobs(jobs=await call.services.database.read(jobs.listed, (await call.workbook()).key))
+    """With no model, a document's job lies unseen until one is set up."""
+    workbook, services = await call.workbook(), call.services
+    return Jobs(jobs=await services.database.read(jobs.listed, workbook.key) if services.settings.has_model else [])
 
 
 async def retry_job(call: Call) -> None:
@@ -109,8 +111,7 @@ async def _remove(call: Call, kind: Kind) -> None:
         found = await call.services.database.read(sources.find, call.user.key, kind, [call.id])
         if not found:
             raise Refusal("not_found", f"You have no {kind} of that id.")
-        await call.services.database.write(sources.delete_source, found[0].key)
-        await call.services.memory.strike_deleted()
+        await forget_source(call.services.database, found[0].key)
 
 
 def _imported(call: Call, source: Source) -> ImportedChat:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import CompoundSelect, bindparam, func, select, union_all
+from sqlalchemy import CompoundSelect, bindparam, delete, func, select, tuple_, union_all
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.store.memory_tables import postings
@@ -45,6 +45,12 @@ async def among(
 async def holders(connection: AsyncConnection, workbook_key: int, terms: Collection[str]) -> dict[str, int]:
     rows = await connection.execute(_HOLDERS, {"workbook": workbook_key, "terms": list(terms)})
     return dict(rows.all())
+
+
+async def delete_some(connection: AsyncConnection, source_key: int, most: int) -> int:
+    """Gives how many went."""
+    some = select(*postings.primary_key).where(postings.c.source_key == source_key).limit(most).correlate(None)
+    return (await connection.execute(delete(postings).where(tuple_(*postings.primary_key).in_(some)))).rowcount
 
 
 @functools.cache

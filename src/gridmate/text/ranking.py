@@ -13,7 +13,9 @@ Posting = tuple[int, int, int]
 _SATURATION = 1.2
 _LENGTH_WEIGHT = 0.3
 _NEIGHBOUR_SHARES = ((-1, 0.5), (1, 0.5), (-2, 0.25), (2, 0.25))
-_SOURCE_SHARE = 0.5
+_STRETCH_SHARE = 0.5
+# 64 passages are a short chat. In a long chat or document, a match says nothing about what stands far from it.
+_STRETCH_SHIFT = 6
 
 
 class Scores:
@@ -33,17 +35,17 @@ class Scores:
 
 
 def with_surroundings(scores: Mapping[int, float]) -> dict[int, float]:
-    """Adds a share of the best neighbour's score and of the source's best. Keys past a source's ends may appear."""
+    """Adds a share of the best neighbour's score and of the stretch's best. Keys past a source's ends may appear."""
     nearby: dict[int, float] = {}
-    source_best: defaultdict[int, float] = defaultdict(float)
+    stretch_best: defaultdict[int, float] = defaultdict(float)
     for key, score in scores.items():
-        if score > source_best[key >> SOURCE_SHIFT]:
-            source_best[key >> SOURCE_SHIFT] = score
+        if score > stretch_best[key >> _STRETCH_SHIFT]:
+            stretch_best[key >> _STRETCH_SHIFT] = score
         for step, share in _NEIGHBOUR_SHARES:
             if share * score > nearby.get(key + step, 0):
                 nearby[key + step] = share * score
     return {
-        key: scores.get(key, 0) + nearby.get(key, 0) + _SOURCE_SHARE * source_best[key >> SOURCE_SHIFT]
+        key: scores.get(key, 0) + nearby.get(key, 0) + _STRETCH_SHARE * stretch_best[key >> _STRETCH_SHIFT]
         for key in nearby.keys() | scores.keys()
     }
 
