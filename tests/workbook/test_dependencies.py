@@ -39,6 +39,7 @@ def reads(formula, at="S!H3"):
         ("=Left", ["G3"]),
         ("=Self", []),
         ("=LET(rate,5,rate*2)", []),
+        ("=LET(double,double,double*2)", ["Data!F1"]),
         ('="Rate A1"', []),
         ("=SUM(Sales[Units])", ["Data!B2:B4"]),
         ("=SUM(Sales[[#All],[Units]:[Net '[m']]])", ["Data!B1:C5"]),

@@ -16,7 +16,7 @@ _SENDER = r"""(?:_xl\w+\.)*(
 )"""
 _SENDER_NAMED = re.compile(_SENDER, re.VERBOSE | re.IGNORECASE)
 _SENDER_CALLED = re.compile(rf"(?<![\w.]){_SENDER}\s*\(", re.VERBOSE | re.IGNORECASE)
-_PREFIX = re.compile(r"^(?:_XL\w+\.)+")
+_PREFIX = re.compile(r"^(?:_XL(?:FN|WS|ETA)\.)+")  # _xll and _xludf mark an add-in's function.
 _TEXTS_AND_COLUMNS = re.compile(r""""[^"]*"|\[(?:'.|[^\[\]'"])*\]""")
 _FILE = re.compile(r"\.(?:xl\w{1,2}|csv|ods)$", re.IGNORECASE)
 

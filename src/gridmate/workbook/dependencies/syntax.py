@@ -52,6 +52,8 @@ class _Call:
     function: str
     argument: int = 0
     variables: set[str] = field(default_factory=set)
+    declared: set[str] = field(default_factory=set)
+    """In `LET(x, x, …)` the second x is not yet the variable."""
 
 
 @lru_cache(maxsize=8192)
@@ -83,7 +85,10 @@ class _Scanner:
 
     def _mark(self, mark: str) -> None:
         if mark == ",":
-            self._calls[-1].argument += 1
+            call = self._calls[-1]
+            call.argument += 1
+            if call.function == "LAMBDA" or call.argument % 2 == 0:
+                call.variables |= call.declared
         elif mark in "({":
             self._calls.append(_Call(""))
         elif len(self._calls) > 1 and self._calls.pop().function in ("LET", "LAMBDA"):
@@ -93,7 +98,8 @@ class _Scanner:
         word, call = match["word"].casefold(), self._calls[-1]
         binds = call.function == "LAMBDA" or (call.function == "LET" and call.argument % 2 == 0)
         if binds and not match["call"] and self._next(match) == ",":
-            call.variables.add(word)
+            call.declared.add(word)
+            return
         is_variable = any(word in binder.variables for binder in self._binders)
         if not is_variable:  # A function may be a named LAMBDA, so it counts as a mention too.
             start = match.start() - self._piece_start
