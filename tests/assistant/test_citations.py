@@ -36,6 +36,8 @@ def verdicts(book, stored):
         (-266.71, ["-266.71", "−267", "(266.7)", "-$267", "$(267)", "($267)"], ["266.71", "+267"]),
         (1_234_567, ["1.2m", "$1.23 million", "1,235k", "0.001bn", "12,34,567"], ["1.3m", "1.2bn", "1.2", "1,235"]),
         (8.46, ["8.5x", "8.5 months", "8 times"], ["8.4x", "8.5m", "8.5 to 9"]),
+        (0.005, ["50 basis points", "0.5 per cent", "0.5 percentage points"], ["0.005 per cent"]),
+        (1.2, ["1.2", "1.2 miles"], ["1.2 mil", "1.2 Mrd", "1.2 crore"]),
         (2.675, ["2.68", "2.67"], ["2.69"]),
         (0.1 + 0.2, ["0.3", "0.30000000000000004"], ["0.3000001"]),
         (0, ["0", "0.0%", "-", "nil"], ["", "1"]),
@@ -81,6 +83,12 @@ def test_scale_word_must_agree_with_the_unit_that_the_sheet_states():
     book = EditedBook({"P": [["USD thousands"], ["Revenue", 1234.5], ["Value per share", 13.7], ["Margin (%)", 31.2]]})
     text = "[[P!B2=$1.2m]] [[P!B2=1,235]] [[P!B2=1,235k]] [[P!B2=1.2k]] [[P!B3=13.7k]] [[P!B4=31.2%]]"
     assert [status for _, status, _ in verdicts(book, cite(book, text))] == ["ok", "ok", "ok", "wrong", "wrong", "ok"]
+
+
+def test_row_that_counts_in_basis_points_is_quoted_in_them():
+    book = EditedBook({"D": [["Spread (bps)", 250], ["Rate after a 50 bps shock", 0.025]]})
+    text = "[[D!B1=250 bps]] [[D!B1=2.5%]] [[D!B1=250]] [[D!B1=25 bps]] [[D!B2=250 bps]]"
+    assert [status for _, status, _ in verdicts(book, cite(book, text))] == ["ok", "ok", "ok", "wrong", "ok"]
 
 
 def test_each_citation_gets_a_verdict_in_order(book):

@@ -9,11 +9,13 @@ from gridmate.workbook.values import CellError, Value
 
 _SCALES = {
     **dict.fromkeys(("k", "thousand", "thousands"), 3),
-    **dict.fromkeys(("m", "mm", "mn", "mio", "million", "millions"), 6),
-    **dict.fromkeys(("b", "bn", "billion", "billions"), 9),
+    **dict.fromkeys(("m", "mm", "mn", "mio", "mil", "mln", "million", "millions"), 6),
+    **dict.fromkeys(("b", "bn", "bil", "bln", "mrd", "billion", "billions"), 9),
+    **dict.fromkeys(("lakh", "lakhs"), 5),
+    **dict.fromkeys(("crore", "crores"), 7),
     **dict.fromkeys(("t", "tn", "trillion"), 12),
-    **dict.fromkeys(("%", "percent", "pp", "ppt"), -2),
-    **dict.fromkeys(("bp", "bps"), -4),
+    **dict.fromkeys(("%", "percent", "per cent", "pct", "pp", "ppt", "percentage point", "percentage points"), -2),
+    **dict.fromkeys(("bp", "bps", "basis point", "basis points"), -4),
 }
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|[A-Z]{3})"
 _FIGURE = re.compile(
@@ -22,7 +24,7 @@ _FIGURE = re.compile(
     (?P<sign>[-+(]?\ ?{_CURRENCY}?\ ?[-+(]?)
     (?P<digits>[.,]?\d(?:[\d.,']|\ (?=\d{{3}}))*)
     (?:[eE](?P<exponent>[-+]?\d{{1,3}}))?
-    (?P<units>\)?\ ?(?P<scale>(?i:{"|".join(sorted(_SCALES, key=len, reverse=True))})(?![^\W\d]))?
+    (?P<units>\)?\ ?(?P<scale>(?i:{"|".join(map(re.escape, sorted(_SCALES, key=len, reverse=True)))})(?![^\W\d]))?
     [^\d]{{0,24}})                                    # a unit, such as x, years or EUR
     """,
     re.VERBOSE,
