@@ -56,6 +56,10 @@ class Record(BaseModel):
     sheets: set[int] = set()
     """Those whose addresses the edits rely on."""
     targets: list[Block] = []
+    filled: int = 0
+    """How many cells the mirror held in the targets. A sync can add to them, which counts as no change."""
+    claim: str = ""
+    """Random, or two claims within one tick of the clock would store the same record, and both would win."""
     began: int = 0
     """The version when a pane claimed it."""
     ended: int = 0

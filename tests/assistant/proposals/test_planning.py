@@ -103,7 +103,7 @@ def test_many_edits_become_few_steps(book):
         (("Payroll", "rename_sheet", "Open"), "excluded"),
         *(
             (("S!E1", "formula", text), "excluded")
-            for text in ("=payroll!A1", "=SUM(S:Last!A1)", "=Pay", "=Staff[Pay]")
+            for text in ("=payroll!A1", "=SUM(S:Last!A1)", "=Pay", "=LET(Pay,Pay,Pay)", "=Staff[Pay]")
         ),
         (("S!G2", "number", "1"), "G1:G3 is one spill"),
         (("S!I1", "number", "1"), "H1:I1 is merged"),
@@ -141,6 +141,13 @@ def test_locked_cells_cannot_be_reached(book, edits):
         plan(book, *edits, locks=locks)
 
 
+def test_delete_cannot_break_a_locked_formula(book):
+    locks = [block(book.workbook, "C4")]
+    assert plan(book, ("S!1:1", "delete", ""), locks=locks).steps
+    with pytest.raises(Refusal, match="#REF! in S!C4, which the user has locked"):
+        plan(book, ("S!3:3", "delete", ""), locks=locks)
+
+
 @pytest.mark.parametrize(
     "formula",
     [
@@ -150,6 +157,9 @@ def test_locked_cells_cannot_be_reached(book, edits):
         "=MAP(A1:A3,_xleta.WEBSERVICE)",
         "=LET(f,WEBSERVICE,f(A1))",
         "=LET(webservice,1,WEBSERVICE(A1))",
+        "=LET(webservice,webservice,MAP(A1,webservice))",
+        "=LET(Vendor,Vendor(A1),Vendor)",
+        "=_xll.PRICE(A1)",
         '=@RTD("a",,B3)',
         "=Fetch(B3)",
         "=Vendor.Lookup(B3)",

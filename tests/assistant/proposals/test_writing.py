@@ -1,6 +1,8 @@
 """Proposals through a real hub, with a pane that is played by the test."""
 
 import asyncio
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -152,6 +154,13 @@ async def test_proposal_expires_when_the_workbook_moves_under_it(analyst, change
     assert f"Nothing was written. The workbook changed under this proposal: {reason}." in await analyst.told()
 
 
+async def test_cell_that_the_sync_had_not_reached_is_not_overwritten_as_if_empty(analyst):
+    await analyst.propose(("S!B9", "number", "1"), mode="auto")
+    await analyst.wire.edit(cells("S!B9", 100, "=B3*2"), source="load")
+    assert (await analyst.hub.request("POST", f"/api/proposals/{analyst.proposal['id']}/claim")).status_code == 409
+    assert "Nothing was written. Some of its cells had not been read" in await analyst.told()
+
+
 async def test_proposal_outlasts_changes_elsewhere_and_recalculation(analyst):
     await analyst.propose(("S!B3", "formula", "=B1*B2*2"))
     await analyst.wire.edit(cells("S!B2", [[6], [60]], [[None], ["=B1*B2"]]), sheet("T"))
@@ -247,6 +256,15 @@ async def test_one_claim_wins_and_any_node_sees_a_proposal_through(hubs, team, h
     await analyst.post("report", await analyst.write(claim), other)
     await watcher.until("proposal", status="applied")
     assert "Written, and read back" in await analyst.told()
+
+
+async def test_one_claim_wins_within_one_tick_of_a_coarse_clock(analyst, monkeypatch):
+    now = time.time()
+    monkeypatch.setattr(desk, "time", SimpleNamespace(time=lambda: now))
+    await analyst.propose(("S!2:2", "insert", ""), mode="auto")
+    path = f"/api/proposals/{analyst.proposal['id']}/claim"
+    claims = await asyncio.gather(*(analyst.hub.request("POST", path) for _ in range(4)))
+    assert sorted(claim.status_code for claim in claims) == [200, 409, 409, 409]
 
 
 async def test_excluding_a_sheet_erases_its_cells_from_proposals(analyst):

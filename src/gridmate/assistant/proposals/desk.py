@@ -8,6 +8,7 @@ wins. A deadline is enforced by whoever next looks at the record, so it holds af
 """
 
 import asyncio
+import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from hashlib import sha256
@@ -231,7 +232,8 @@ def _ended(record: Record, state: State, status: ProposalStatus, reason: str | N
 
 def _writing(record: Record, state: State, steps: Sequence[Step]) -> Record:
     deadline = time.time() + WRITE_SECONDS + REPORT_SECONDS
-    return record.model_copy(update={"began": state.version, "made": maybe_made(steps), "deadline": deadline})
+    fields = {"claim": secrets.token_hex(8), "began": state.version, "made": maybe_made(steps), "deadline": deadline}
+    return record.model_copy(update=fields)
 
 
 def _claim(id: str, steps: Sequence[Step], checks: list[PutCells]) -> Claim:

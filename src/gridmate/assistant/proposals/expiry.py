@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gridmate.assistant.proposals.targets import count_filled
 from gridmate.assistant.proposals.wording import some
 from gridmate.store.proposals import Record
 from gridmate.workbook.addresses import Range
@@ -35,6 +36,8 @@ def why_expired(record: Record, workbook: Workbook, events: Sequence[Event]) -> 
         and any(sheet == target and area.contains(edit.row, edit.column) for target, area in targets)
     ]
     causes += [were_edited(edited)] if edited else []
+    if not causes and count_filled(workbook, record.targets) > record.filled:
+        return "Some of its cells had not been read from Excel yet, and they are not empty."
     return because(some(causes)) if causes else None
 
 

@@ -18,7 +18,14 @@ from gridmate.assistant.proposals.steps import (
     restoring,
     same,
 )
-from gridmate.assistant.proposals.targets import check_no_array, check_not_merged, check_restorable, checks_of, landmark
+from gridmate.assistant.proposals.targets import (
+    check_no_array,
+    check_not_merged,
+    check_restorable,
+    checks_of,
+    count_filled,
+    landmark,
+)
 from gridmate.errors import Refusal
 from gridmate.protocol.proposals import (
     AddOrDeleteSheet,
@@ -83,6 +90,8 @@ class Plan:
     edits: list[Planned] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     targets: list[Block] = field(default_factory=list)
+    filled: int = 0
+    """How many cells the targets hold."""
     sheets: set[int] = field(default_factory=set)
     """All whose addresses the edits rely on."""
     checks: list[PutCells] = field(default_factory=list)
@@ -142,6 +151,7 @@ class _Planner:
         if not self._plan.steps:
             raise Refusal("unchanged", "These cells already hold all that the edits ask for.")
         self._plan.checks = checks_of(self._original, self._plan.targets + self._landmarks, MAX_CELLS)
+        self._plan.filled = count_filled(self._original, self._plan.targets)
         return self._plan
 
     def _begin(self, edit: Edit, sheet: Sheet, area: Area) -> Planned:
@@ -209,7 +219,7 @@ class _Planner:
             reinserted = after_write(self._plan.after, write.model_copy(update={"op": "insert"}))
             step = self._plan.steps[-1] = restoring(write, before, reinserted)
             for lost in step.cells:
-                planned.breaks += sum(BROKEN in getattr(held, "formula", "") for held in lost.only_if or ())
+                planned.breaks += self._count_broken(before.sheet(lost.sheet), lost)
                 self._plan.sheets.add(before.sheet(lost.sheet).id)
                 self._count(len(lost.cells), sum(len(str(put.value)) for put in lost.cells))
             planned.cells = dict.fromkeys((row, column) for row, column, _ in own_cells(sheet, area))
@@ -219,6 +229,16 @@ class _Planner:
             Block(lock.sheet, shift.area(lock.area) or lock.area) if lock.sheet == sheet.id else lock
             for lock in self._locks
         ]
+
+    def _count_broken(self, sheet: Sheet, lost: PutCells) -> int:
+        """The formulas that a delete leaves with #REF!. None of them may be locked."""
+        pairs = zip(lost.cells, lost.only_if or (), strict=False)
+        broken = [(put.row, put.column) for put, held in pairs if BROKEN in getattr(held, "formula", "")]
+        for at in broken:
+            if any(lock.sheet == sheet.id and lock.area.contains(*at) for lock in self._locks):
+                cell = Range.of_cell(sheet.name, *at)
+                raise Refusal("locked", f"It would leave #REF! in {cell}, which the user has locked.")
+        return len(broken)
 
     def _add_sheet(self, edit: Edit) -> None:
         name = read.read_sheet_name(read.read_sheet(edit.range) or edit.content)

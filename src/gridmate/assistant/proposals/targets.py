@@ -44,6 +44,11 @@ def landmark(sheet: Sheet, area: Area) -> list[Block]:
     return []
 
 
+def count_filled(workbook: Workbook, blocks: Iterable[Block]) -> int:
+    sheets = workbook.sheets_by_id
+    return sum(1 for sheet, area in blocks if sheet in sheets for _ in own_cells(sheets[sheet], area))
+
+
 def checks_of(workbook: Workbook, blocks: Iterable[Block], most_cells: int) -> list[PutCells]:
     """Of whole rows, and of areas beyond `most_cells` in all, only the filled cells are checked."""
     held: dict[str, dict[Position, Held]] = {}

@@ -75,6 +75,7 @@ def _draft(scope: Scope, summary: str, edits: list[ProposedEdit], plan: Plan, ea
         seen=max((each.ended for each in earlier if each.call < scope.call), default=scope.start.version),
         sheets=plan.sheets,
         targets=plan.targets,
+        filled=plan.filled,
     )
 
 
