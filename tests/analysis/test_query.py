@@ -82,6 +82,12 @@ async def test_an_untidy_sheet_counts_each_row_once(change):
     assert await rows(edited(ledger(60), change), "select sum(Amount) from Ledger") == [[1770]]
 
 
+async def test_typed_subtotals_amid_a_table_are_pointed_out():
+    workbook = edited(ledger(60), put("Ledger!A9", [["Total North", 21]]), put("Ledger!A62", [["Total", 1770]]))
+    assert "labelled as totals are in it (9)." in (await answer(workbook, "select sum(Amount) from Ledger")).notes[1]
+    assert len((await answer(ledger(60), "select sum(Amount) from Ledger")).notes) == 1
+
+
 async def test_a_range_that_begins_below_its_header_loses_no_row():
     assert await rows(ledger(60), 'select count(Amount) from "Ledger!A2:B61"') == [[60]]
 

@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from gridmate.analysis.workers import MAX_WORKER_BYTES, with_worker
+from gridmate.analysis.workers import MAX_WORKER_BYTES, dismiss_workers, with_worker
 from gridmate.errors import Refusal
 from gridmate.workbook.addresses import Area
 
@@ -46,6 +46,13 @@ async def test_a_cancel_kills_the_process():
     task.cancel()
     await gone(pid)
     assert task.cancelled()
+
+
+async def test_a_worker_dismissed_at_work_finishes_and_is_not_kept():
+    task = asyncio.create_task(call("dismissed", os.getpid))
+    await asyncio.sleep(0)
+    dismiss_workers("dismissed")
+    await gone(await task)
 
 
 async def test_a_crash_is_a_refusal_and_the_next_call_works():

@@ -3,12 +3,13 @@ import json
 import pytest
 import xlsxwriter
 
+from gridmate.analysis.workers import Worker
 from gridmate.assistant.tools.results import RESULT_TOKENS
 from gridmate.files.sample import SAMPLE
 from gridmate.text.tokens import count_tokens
 from gridmate.workbook.changes import InsertOrDelete, RenameSheet, SetSheet
 from tests.support.grids import fill, put
-from tests.support.hub import gridmate
+from tests.support.hub import eventually, gridmate
 from tests.support.tools import load, send, use
 
 
@@ -83,6 +84,7 @@ async def test_a_cells_history_follows_it_through_an_insert_and_a_rename(wire):
         ("query", {"sql": "from Nothing"}, "has the columns"),
         ("what_if", {"set": [], "watch": ["DCF!B19"]}, "set must name"),
         ("what_if", {"set": [{"cell": "WACC", "value": 1}], "watch": ["DCF!A:Z"]}, "watch must name"),
+        ("what_if", {"set": [{"cell": "WACC", "value": "$1.2m"}], "watch": ["DCF!B19"]}, "is not a number"),
     ],
 )
 async def test_a_bad_input_is_an_error_that_says_what_to_do(wire, tool, input, advice):
@@ -96,6 +98,28 @@ async def test_no_tool_shows_an_excluded_sheet(wire):
         assert "excluded" in await use(wire, tool, failing=True, **input)
     assert "98765" not in await use(wire, "changes")
     assert "Balance is excluded" in await use(wire, "trace", cell="DCF!B21", direction="precedents")
+
+
+@pytest.mark.parametrize("removal", ["excluded", "excluded on another node", "deleted"])
+async def test_no_query_worker_keeps_cells_that_the_hub_has_given_up(hubs, removal, monkeypatch):
+    workers, call = set(), Worker.call
+    monkeypatch.setattr(Worker, "call", lambda worker, *args: workers.add(worker) or call(worker, *args))
+    hub = await hubs()
+    wire = await hub.connect()
+    await load(wire, put("A1", [["Name", "Bonus"], ["Ada", 98765]]))
+    assert "98765" in await use(wire, "query", sql='from "S!A1:B2"')
+    (worker,) = workers
+    assert worker.alive
+    if removal == "deleted":
+        await hub.api("DELETE", "/api/workbooks/book")
+    else:
+        excluding = wire if removal == "excluded" else await (await hubs()).connect()
+        await send(excluding, SetSheet(sheet="S", excluded=True))
+
+    async def has_ended():
+        return not worker.alive
+
+    await eventually(has_ended)
 
 
 LONG = [

@@ -10,6 +10,7 @@ import json
 import time
 from typing import Literal, NamedTuple, Protocol
 
+from gridmate.analysis.query import forget_tables
 from gridmate.background import Background
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
@@ -139,8 +140,13 @@ class Mirror:
         except Deleted:
             self._lose("deleted")
             raise
-        self._state, self.committed = state, (state.version, state.stamp)
+        self._hold(state)
         return await self._enforce_exclusions(state)
+
+    def _hold(self, state: State) -> None:
+        if state.exclusions != (self._state.exclusions if self._state else {}):
+            forget_tables(self.topic)
+        self._state, self.committed = state, (state.version, state.stamp)
 
     async def _enforce_exclusions(self, state: State) -> State:
         exclusions, head = self._around.exclusions, self._record.head
@@ -173,7 +179,7 @@ class Mirror:
             cells = state.workbook.cell_count
         if not await self._record.append(entry, cells):
             return None
-        self._state, self.committed = after, (after.version, after.stamp)
+        self._hold(after)
         if after.exclusions is not state.exclusions and awaits_purge(self._record.head, after):
             await self._purge(after)
         if not is_quick or edit.source == "load" or self._needs_checkpoint(cells):
@@ -203,6 +209,7 @@ class Mirror:
     def _lose(self, loss: Loss) -> None:
         if loss == "deleted":
             self._state, self._indexer = None, Indexer()
+            forget_tables(self.topic)
             # This node may have put an edit in the cache after the deleting node cleared it.
             self._around.background.run(self._around.cache.forget(self.topic))
         for watcher in tuple(self.watchers):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gridmate.analysis.query import database
 from gridmate.analysis.query.catalog import Catalog, Source
 from gridmate.analysis.query.statement import uses_of
-from gridmate.analysis.workers import Worker, with_worker
+from gridmate.analysis.workers import Worker, dismiss_workers, with_worker
 from gridmate.errors import Refusal
 from gridmate.workbook.addresses import MAX_ROWS, Range, cell_name
 from gridmate.workbook.sheet import PAGE_ROWS, Row
@@ -43,6 +43,11 @@ async def query(catalog: Catalog, sql: str, workbook_key: Hashable, seconds: flo
     return await with_worker(("query", workbook_key), partial(_answer, catalog, sql), seconds)
 
 
+def forget_tables(workbook_key: Hashable) -> None:
+    """Drops the copies that this process's workers hold of the workbook's cells."""
+    dismiss_workers(("query", workbook_key))
+
+
 def _answer(catalog: Catalog, sql: str, worker: Worker) -> Answer:
     uses = worker.call(uses_of, sql)
     names = {name.casefold(): name for name in uses.tables}
@@ -64,7 +69,7 @@ def _answer(catalog: Catalog, sql: str, worker: Worker) -> Answer:
         if refusal.code != "sql":
             raise
         raise Refusal("invalid", " ".join([refusal.message, *(f"{source}." for source in sources)])) from None
-    return Answer(result.columns, result.rows, result.more, list(_notes(sources, totals, result.gaps)))
+    return Answer(result.columns, result.rows, result.more, list(_notes(sources, totals, result)))
 
 
 def _updated_copy(worker: Worker, source: Source) -> int:
@@ -95,19 +100,24 @@ def _bare(source: Source, top: int, bottom: int) -> list[database.SentRow]:
     return [(number, row.columns, row.values, row.formats) for number, row in source.sheet.rows(top, bottom)]
 
 
-def _notes(sources: list[Source], totals: list[list[int]], gaps: list[database.Gap]) -> Iterator[str]:
-    for source, rows in zip(sources, totals, strict=True):
-        listed = ", ".join(map(str, rows[:10])) + ", …" * (len(rows) > 10)
-        less = f", less the rows that total others ({listed})" if rows else ""
+def _notes(sources: list[Source], totals: list[list[int]], result: database.Rows) -> Iterator[str]:
+    for source, rows, doubtful in zip(sources, totals, result.called_totals, strict=True):
+        less = f", less the rows that total others ({_listed(rows)})" if rows else ""
         yield f"{source.name} is {Range(source.sheet.name, source.area)}{less}."
+        if doubtful:
+            yield f"Rows labelled as totals are in it ({_listed(doubtful)}). If they add up others, filter them out."
         below = source.area._replace(top=source.area.bottom + 1, bottom=MAX_ROWS)
         if source.guessed and (other := next(source.sheet.cells(below), None)):
             yield f"More cells begin at {cell_name(*other[:2])}. If they belong to it, name the whole range."
         if source.sheet.rows_left_out:
             yield f"The last {source.sheet.rows_left_out:,} rows of its sheet are over the cell limit, and are missing."
-    for view, column, cells, first_row in gaps:
+    for view, column, cells, first_row in result.gaps:
         source = sources[view]
         yield (
             f"{source.columns[column]} has {cells:,} {'cell' if cells == 1 else 'cells'} with an error or with text "
             f"among numbers, read as NULL; the first is {cell_name(first_row, source.area.left + column)}."
         )
+
+
+def _listed(rows: list[int]) -> str:
+    return ", ".join(map(str, rows[:10])) + ", …" * (len(rows) > 10)

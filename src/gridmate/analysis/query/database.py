@@ -4,6 +4,7 @@ A table's cells are held untyped, each as a number or a text, and are replaced a
 them through a view whose column types are chosen afresh from the counts of each kind of cell.
 """
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -37,6 +38,7 @@ _SEALED: dict[str, Any] = {
     "lock_configuration": True,
 }
 _MOSTLY = 0.75
+_TOTAL_WORD = re.compile(r"\b(?:sub)?totals?\b", re.IGNORECASE)
 
 Kind = Literal["whole", "fraction", "date", "moment", "text", "boolean", "error"]
 SentRow = tuple[int, tuple[int, ...], tuple[Value, ...], tuple[str | None, ...]]
@@ -66,6 +68,8 @@ class Rows(NamedTuple):
     rows: list[list[Value]]
     more: bool
     gaps: list[Gap]
+    called_totals: list[list[int]]
+    """For each view, the rows in it whose first cell calls them a total."""
 
 
 @dataclass
@@ -74,6 +78,8 @@ class _Held:
     width: int
     kinds: dict[int, list[Counter[Kind]]] = field(default_factory=dict)
     """For each page, what each column holds."""
+    called_totals: dict[int, list[int]] = field(default_factory=dict)
+    """By page."""
 
 
 _held: dict[int, _Held] = {}
@@ -106,7 +112,9 @@ def replace_pages(number: int, pages: dict[int, list[SentRow]]) -> None:
     numbers: list[int] = []
     columns: list[list[Value]] = [[] for _ in range(held.width)]
     for page, rows in pages.items():
-        if dense := {row[0]: cells for row in rows if (cells := _dense(row, held))}:
+        dense = {row[0]: cells for row in rows if (cells := _dense(row, held))}
+        held.called_totals[page] = [row for row, cells in dense.items() if _is_called_total(cells[0])]
+        if dense:
             numbers += dense
             values, formats = (list(zip(*part, strict=True)) for part in zip(*dense.values(), strict=True))
             held.kinds[page] = list(map(_kinds, values, formats))
@@ -131,7 +139,16 @@ def select(sql: str, views: list[View], columns_used: set[str] | None) -> Rows:
         raise Refusal("sql", " ".join(str(failure).partition("\nLINE ")[0].split())[:600]) from None
     finally:
         database.execute("rollback")
-    return Rows(names, [[_value(item) for item in row] for row in rows[:MAX_ROWS]], len(rows) > MAX_ROWS, gaps)
+    shown = [[_value(item) for item in row] for row in rows[:MAX_ROWS]]
+    totals = [set[int]().union(*_held[view.held].called_totals.values()) - set(view.rows_left_out) for view in views]
+    return Rows(names, shown, len(rows) > MAX_ROWS, gaps, list(map(sorted, totals)))
+
+
+def _is_called_total(values: Sequence[Value]) -> bool:
+    for value in values:
+        if value is not None:
+            return isinstance(value, str) and bool(_TOTAL_WORD.search(value))
+    return False
 
 
 def _dense(row: SentRow, held: _Held) -> tuple[Sequence[Value], Sequence[str | None]] | None:

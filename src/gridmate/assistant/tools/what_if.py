@@ -1,20 +1,18 @@
 """The tool that recalculates a copy of the workbook with other inputs."""
 
 import math
-import re
 from collections.abc import Iterator
-from datetime import datetime
 
 from pydantic import BaseModel
 
 from gridmate.analysis.what_if import Outcome, what_if
+from gridmate.assistant.proposals.edits import read_number
 from gridmate.assistant.tools.reading import reading
 from gridmate.assistant.tools.results import capped, locate, sheet_of, titled, value_text
 from gridmate.assistant.tools.tool import Scope, Tool
 from gridmate.context.escape import one_line
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
-from gridmate.files.number_formats import serial_date
 from gridmate.workbook.dependencies.links import Block
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layout.display import show_number, style_of
@@ -25,7 +23,6 @@ MAX_SET = 5_000
 MAX_WATCHED = 200
 
 _DIGITS = 9
-_WRITTEN_NUMBER = re.compile(r"(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*(%?)")
 
 
 class Setting(BaseModel):
@@ -69,26 +66,17 @@ def _held(index: WorkbookIndex, block: Block) -> Cell:
 
 
 def _new_cells(index: WorkbookIndex, block: Block, value: Value) -> Iterator[tuple[Block, Cell]]:
-    """Text is read as a number or a date only where it replaces a number."""
+    """Text with a digit must be a number or a date where it replaces a number, since a sum would pass over it."""
     old = _held(index, block)
     if isinstance(value, str) and value.startswith("="):
         new = Cell(None, Formula.parse(value, *block.area[:2]))
-    elif isinstance(value, str) and is_number(old.value):
-        new = Cell(_as_number(value, index.workbook.date1904))
+    elif isinstance(value, str) and is_number(old.value) and any(map(str.isdigit, value)):
+        new = Cell(read_number(value, index.workbook.date1904)[0])
     else:
         new = Cell(value)
     if isinstance(new.value, float) and not math.isfinite(new.value):
         raise Refusal("invalid", "A value must be finite.")
     return ((cell, new._replace(format=old.format)) for cell in _cells(block))
-
-
-def _as_number(text: str, date1904: bool) -> Value:
-    if number := _WRITTEN_NUMBER.fullmatch(text.strip()):
-        return float(number[1].replace(",", "")) / (100 if number[2] else 1)
-    try:
-        return serial_date(datetime.fromisoformat(text).replace(tzinfo=None), date1904)
-    except ValueError:
-        return text
 
 
 def _setting_line(index: WorkbookIndex, block: Block, new: Cell) -> str:
