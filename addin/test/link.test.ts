@@ -118,6 +118,15 @@ test("two panes never double an edit, and a question takes the feed back", async
   expect(desk.status.superseded).toBe(false);
 });
 
+test("a pane that has lost the feed unawares does not take it back to write", async () => {
+  const desk = await Desk.synced(hub);
+  const first = desk.sync;
+  desk.sync = desk.startPane();
+  await desk.changes();
+  await expect(first.exclusive(async () => undefined)).rejects.toThrow("Another pane");
+  await desk.sync.exclusive(async () => undefined);
+});
+
 test("edits made offline arrive as the user's", async () => {
   const desk = await Desk.synced(hub);
   desk.device.offline = true;

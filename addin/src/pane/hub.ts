@@ -9,13 +9,13 @@ function unreachable(): never {
 }
 
 function refusal(status: number, body: string): Error {
+  let message: string | undefined;
   try {
-    const { message } = JSON.parse(body) as Failure;
-    if (message) return new Error(message);
+    ({ message } = JSON.parse(body) as Failure);
   } catch {
     // A proxy in front of the hub answers in its own way.
   }
-  return new Error(`The hub answered with status ${status}.`);
+  return Object.assign(new Error(message || `The hub answered with status ${status}.`), { status });
 }
 
 /** The hub's HTTP routes, signed in. Every method fails with a message that is fit to show. */

@@ -82,11 +82,14 @@ export class Sync {
     this.link?.setExcluded(sheet, excluded);
   }
 
-  /** Brings the mirror and the selection up to date, as far as a few seconds allow. False if it is known to be behind. */
+  /**
+   * Takes over from any other pane, and brings the mirror and the selection up to date, as far as a few seconds allow.
+   * False if it is known to be behind.
+   */
   async beforeQuestion(): Promise<boolean> {
     const { question } = this.timing;
     const readUntil = performance.now() + 0.75 * question;
-    const verified = this.withTracker(question, (tracker) => tracker.verify(readUntil)).catch(() => false);
+    const verified = this.withTracker((tracker) => tracker.verify(readUntil), { takeOver: true }).catch(() => false);
     return orAfter(
       question,
       false,
@@ -94,10 +97,13 @@ export class Sync {
     );
   }
 
-  /** Runs the task with tracking held still. The hub has all known edits before it, and what it wrote after it. */
+  /**
+   * Runs the task with tracking held still. The hub has all known edits before it, and what it wrote after it.
+   * It fails if another pane feeds the mirror, since that one may have another copy of the file open.
+   */
   async exclusive<T>(task: () => Promise<T>): Promise<T> {
     const { question, patience } = this.timing;
-    const pausing = this.withTracker(question, (tracker) => tracker.pause());
+    const pausing = this.withTracker((tracker) => tracker.pause(), { takeOver: false });
     const resume = await orAfter(question + patience, null, pausing);
     if (!resume) {
       pausing.then((late) => late()).catch(() => undefined);
@@ -110,12 +116,18 @@ export class Sync {
     }
   }
 
-  /** The user is working in this pane, so it takes over from any other. Failures are retried for the time given. */
-  private async withTracker<T>(milliseconds: number, task: (tracker: Tracker) => Promise<T>): Promise<T> {
-    const deadline = performance.now() + milliseconds;
+  /** Failures are retried for as long as a question is held. */
+  private async withTracker<T>(
+    task: (tracker: Tracker) => Promise<T>,
+    { takeOver }: { takeOver: boolean },
+  ): Promise<T> {
+    const deadline = performance.now() + this.timing.question;
     let failure: unknown;
     do {
-      if (this.status.get().superseded) this.takeOver();
+      if (this.status.get().superseded) {
+        if (!takeOver) throw new WorkbookError("failed", "Another pane is tracking this workbook.");
+        this.takeOver();
+      }
       const { connection, copyQuestion } = this.status.get();
       if (!this.running || copyQuestion || (connection !== "online" && connection !== "connecting")) break;
       try {

@@ -6,7 +6,7 @@ const CLAIM_MS = 40_000;
 const REPORT_MS = 600_000;
 const RETRY_MS = 1_000;
 
-/** The hub's HTTP routes. A failure has the response's `status`, or 0 if there was none. */
+/** The hub's HTTP routes. A failure has the response's `status`, if there was a response. */
 export interface Routes {
   send<T>(method: string, path: string, body?: unknown): Promise<T>;
 }
@@ -63,6 +63,8 @@ export class Writer {
 
   async undo(reply: string): Promise<void> {
     try {
+      // The user is working in this pane, so it takes over from any other.
+      await this.sync.beforeQuestion();
       await this.write(`/api/messages/${reply}/undo`, true);
     } catch (error) {
       throw new Error(describeFailure(error), { cause: error });
