@@ -68,3 +68,16 @@ async def test_locked_selection_is_refused_until_it_is_unlocked(pane, model):
     await expect(pane.button("Unlock Inputs!B2")).to_have_count(0)
     await pane.click("Chat")
     await expect(await propose(pane, model, WACC)).to_contain_text("Waiting for you")
+
+
+async def test_proposal_that_waits_shows_on_the_other_tabs_until_it_is_decided(pane, model):
+    await propose(pane, model, WACC)
+    await pane.click("Changes")
+    await pane.shows("An edit waits for your approval: A change")
+    await pane.click("Review")
+    await pane.shows_no("An edit waits")
+    await pane.click("Apply")
+    await pane.shows("1 cell written")
+    await pane.click("Changes")
+    await expect(pane.page.get_by_role("tabpanel", name="Changes")).to_be_visible()
+    await pane.shows_no("An edit waits")

@@ -12,7 +12,7 @@ import { CopyOffer } from "./memory/copy-offer";
 import { MemoryView } from "./memory/memory-view";
 import { CrashGuard } from "./parts/crash-guard";
 import { IconButton, Problem } from "./parts/layout";
-import { ProposalsProvider } from "./proposals";
+import { PendingNotice, ProposalsProvider } from "./proposals";
 import { type Link, type Pane, PaneContext, type View } from "./services";
 import { SessionsView } from "./sessions/sessions-view";
 import { SettingsView } from "./settings/settings-view";
@@ -71,12 +71,13 @@ export function Workspace({ link, id, ref }: { link: Link; id: string; ref: Ref<
         <IconButton label="Settings" icon={<SettingsRegular />} onClick={() => pane.show("settings")} />
       </nav>
       <Banners sync={link.sync} />
-      <div className={css.notices}>
-        <CopyOffer />
-        <AwayNotice looking={view === "changes"} />
-        <Problem action={dismiss}>{warning}</Problem>
-      </div>
       <ProposalsProvider>
+        <div className={css.notices}>
+          <CopyOffer />
+          <AwayNotice looking={view === "changes"} />
+          {view !== "chat" && <PendingNotice />}
+          <Problem action={dismiss}>{warning}</Problem>
+        </div>
         {Object.entries(VIEWS).map(([name, { label, Content }]) => (
           // A hidden view keeps its state, such as an upload, and fetches afresh when it is shown again.
           <Activity key={name} mode={name === view ? "visible" : "hidden"}>

@@ -59,6 +59,16 @@ test("a question goes with the selection as it is read just before sending", asy
   expect(await pane.questions()).toMatchObject([{ text: "Why?", selection: "Inputs!B4", mode: "ask" }]);
 });
 
+test("a retry goes with the selection of the question that it repeats", async () => {
+  const pane = openPane();
+  pane.connect();
+  pane.say(1, "Explain this cell", { selection: "Inputs!B4" });
+  pane.say(2, "", { status: "failed" });
+  pane.sync.status.update({ selection: "DCF!Z9" });
+  pane.chats.askAgain();
+  expect(await pane.questions()).toMatchObject([{ text: "Explain this cell", selection: "Inputs!B4" }]);
+});
+
 test("a question asked offline survives a reload, and goes with the selection that it was asked with", async () => {
   const before = openPane();
   before.sync.status.update({ selection: "Inputs!B4" });

@@ -1,7 +1,7 @@
 import { SSRProvider } from "@fluentui/react-components";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
-import { Markdown } from "../../src/pane/chat/markdown";
+import { Markdown, settledPieces } from "../../src/pane/chat/markdown";
 import { withoutMarks } from "../../src/pane/chat/references";
 import { type Pane, PaneContext } from "../../src/pane/services";
 import type { Citation } from "../../src/protocol";
@@ -58,6 +58,24 @@ test("Markdown's own signs in a citation break neither it nor its table", () => 
 test("half a citation is held back while the reply streams", () => {
   expect(textOf(render("WACC is [[Inputs!B4=9.", [], true))).toBe("WACC is");
   expect(textOf(render("WACC is [[Inputs!B4=9."))).toContain("9.");
+});
+
+test("a long reply streams in pieces that stay as they are, and looks as it will at the end", () => {
+  const words = "Some words. ".repeat(130);
+  const blocks = [
+    `[[A!B1=1]] ${words}`,
+    "```\n" + `${words}\n\nstill code\n` + "```",
+    `1. ${words}\n\n2. Next\n\n   More`,
+  ];
+  const text = [...blocks, "| a | b |\n| - | - |\n| [[A!B2=2]] | 3 |", words, "The end."].join("\n\n");
+  const pieces = settledPieces(text);
+  expect(pieces.length).toBeGreaterThan(2);
+  for (let length = 0; length < text.length; length++) {
+    const settled = settledPieces(text.slice(0, length)).slice(0, -1);
+    expect(settled).toEqual(pieces.slice(0, settled.length));
+  }
+  const shape = (html: string) => html.replace(/<(\w+)[^>]*>|\n/g, "$1");
+  expect(shape(render(text, [], true))).toBe(shape(render(text)));
 });
 
 test.each([

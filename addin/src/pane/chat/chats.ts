@@ -148,20 +148,22 @@ export class Chats {
     this.update({ messages: [...page.messages, ...this.state.messages], more: page.more });
   }
 
-  ask(text: string): void {
+  /** A question that is asked again keeps the selection of the `earlier` one, since "this cell" means that. */
+  ask(text: string, earlier?: Pick<Chat, "selection">): void {
     const { session, messages, details, options, mode, loading } = this.state;
-    const { selection, connection } = this.sync.status.get();
+    const status = this.sync.status.get();
+    const { selection } = earlier ?? status;
     const question: Chat = { type: "chat", id: randomId(), session, text, mode, selection, metadata: describeClient() };
     if (!details && !messages.length && !loading) question.options = options;
     this.cache.keepUnsent(question);
     this.update({ unsent: [...this.state.unsent, { question }] });
     this.save();
-    if (connection === "online") void this.deliver([question], { justAsked: true });
+    if (status.connection === "online") void this.deliver([question], { justAsked: !earlier });
   }
 
   askAgain(): void {
     const latest = this.state.messages.findLast(({ role }) => role === "user");
-    if (latest) this.ask(latest.text);
+    if (latest) this.ask(latest.text, latest);
   }
 
   /** Stops the reply. A question that is still on its way goes back to the composer. */

@@ -9,6 +9,9 @@ import { CitedValue } from "./citation";
 import css from "./markdown.module.css";
 import { type Mark, remarkReferences, setMarksAside } from "./references";
 
+const PIECE_CHARS = 1_500;
+const FENCE_OR_BLOCK = /^ *(```|~~~)|(?<=\n\n)(?!\s|[-+*] |\d+[.)] )(?=.{5})/gm;
+
 const Cited = createContext<{ marks: Mark[]; verdicts: Citation[] }>({ marks: [], verdicts: [] });
 
 function CitedMark({ id }: { id?: string }) {
@@ -59,13 +62,28 @@ function remarkTables(this: { data(key: string, extensions: unknown[]): unknown 
   this.data("fromMarkdownExtensions", [gfmTableFromMarkdown()]);
 }
 
-const Parsed = memo(function Parsed({ source, marks }: { source: string; marks: Mark[] }) {
-  return (
-    <ReactMarkdown remarkPlugins={[remarkTables, [remarkReferences, marks]]} components={COMPONENTS}>
-      {source}
-    </ReactMarkdown>
-  );
-});
+const Parsed = memo(
+  function Parsed({ source, marks }: { source: string; marks: Mark[] }) {
+    return (
+      <ReactMarkdown remarkPlugins={[remarkTables, [remarkReferences, marks]]} components={COMPONENTS}>
+        {source}
+      </ReactMarkdown>
+    );
+  },
+  // A reply only grows, so the marks that a source stands in for stay the same.
+  (before, now) => before.source === now.source,
+);
+
+/** Cuts a growing text between blocks, outside code and lists, so that only its last piece changes. */
+export function settledPieces(source: string): string[] {
+  const pieces: string[] = [];
+  let [start, fenced] = [0, false];
+  for (const { 1: fence, index } of source.matchAll(FENCE_OR_BLOCK)) {
+    if (fence) fenced = !fenced;
+    else if (!fenced && index - start >= PIECE_CHARS) pieces.push(source.slice(start, (start = index)));
+  }
+  return [...pieces, source.slice(start)];
+}
 
 interface MarkdownProps {
   text: string;
@@ -83,7 +101,9 @@ export function Markdown({ text, citations = [], streaming = false }: MarkdownPr
     <div className={css.markdown}>
       <Cited value={{ marks, verdicts: citations }}>
         <CrashGuard fallback={<p className={css.plain}>{text}</p>}>
-          <Parsed source={source} marks={marks} />
+          {(streaming ? settledPieces(source) : [source]).map((piece, index) => (
+            <Parsed key={index} source={piece} marks={marks} />
+          ))}
         </CrashGuard>
       </Cited>
     </div>

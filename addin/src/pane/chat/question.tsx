@@ -31,7 +31,7 @@ export function UnsentQuestion({ question, refusal }: Unsent) {
 
   function sendAgain() {
     chats.discard(question.id);
-    chats.ask(question.text);
+    chats.ask(question.text, question);
   }
 
   const actions = (

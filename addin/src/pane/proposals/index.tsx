@@ -1,3 +1,4 @@
 export { Locks } from "./locks";
+export { PendingNotice } from "./pending-notice";
 export { ProposalsProvider } from "./provider";
 export { ReplyProposals } from "./reply-proposals";

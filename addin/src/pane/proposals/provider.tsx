@@ -1,4 +1,5 @@
-import { createContext, type ReactNode, use, useEffect, useState } from "react";
+import { createContext, type ReactNode, use, useEffect, useState, useSyncExternalStore } from "react";
+import type { Proposal } from "../../protocol";
 import { Writer } from "../../writes/writer";
 import { usePane } from "../services";
 
@@ -14,4 +15,9 @@ export function ProposalsProvider({ children }: { children: ReactNode }) {
 
 export function useWriter(): Writer {
   return use(WriterContext)!;
+}
+
+export function useProposals(): Proposal[] {
+  const writer = useWriter();
+  return [...useSyncExternalStore(writer.subscribe, writer.get).values()];
 }

@@ -1,21 +1,19 @@
 import { Button } from "@fluentui/react-components";
 import { ArrowClockwiseRegular, ArrowUndoRegular } from "@fluentui/react-icons";
-import { useSyncExternalStore } from "react";
 import type { Message, Proposal } from "../../protocol";
 import { isBusy } from "../chat/chats";
 import { useAction } from "../parts/action";
 import { Problem, Row } from "../parts/layout";
 import { useChat, usePane } from "../services";
 import { Card } from "./card";
-import { useWriter } from "./provider";
+import { useProposals, useWriter } from "./provider";
 
 const OPEN: Proposal["status"][] = ["pending", "approved", "writing"];
 const WROTE: Proposal["status"][] = ["applied", "partial", "unconfirmed"];
 const ASK_AGAIN = "Propose that change again, for the workbook as it is now.";
 
 export function ReplyProposals({ reply }: { reply: Message }) {
-  const writer = useWriter();
-  const proposals = [...useSyncExternalStore(writer.subscribe, writer.get).values()]
+  const proposals = useProposals()
     .filter((proposal) => proposal.reply === reply.id)
     .sort((a, b) => a.created_at - b.created_at);
   if (!proposals.length) return null;

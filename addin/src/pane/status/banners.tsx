@@ -35,7 +35,7 @@ function Progress({ done }: { done: number | null }) {
   );
 }
 
-function Obstacle({ status, sync }: { status: SyncStatus; sync: Sync }) {
+export function Obstacle({ status, sync }: { status: SyncStatus; sync: Sync }) {
   const button = (label: string, act: () => void) => (
     <Button size="small" onClick={act}>
       {label}
