@@ -25,7 +25,8 @@ from tests.support.hub import TOKEN, HubProcess, eventually
 from tests.support.services import Postgres, Redis, free_port
 from tests.support.wire import Wire, cells, new_id, sheet
 
-CLIENTS, EDITS, PANES, TURNS = 50, 7_500, 2_000, 30
+CLIENTS, EDITS, PANES, TURNS, RECALCULATIONS = 50, 7_500, 2_000, 30, 300
+MOVED_ROWS, MOVED_COLUMNS = range(2, 42), "ABCDEFGHIJ"
 ECHO = """
 import json, sys, uvicorn
 from starlette.applications import Starlette
@@ -108,6 +109,18 @@ async def cost_of_an_idle_pane(target: Target) -> tuple[float, float]:
     return grown / PANES, share / PANES
 
 
+async def cpu_for_a_recalculation(hub: HubProcess, target: Target) -> float:
+    """An input and the formulas that it moves. It comes alone, so it shares its commit with no other edit."""
+    formulas = [[f"={column}{row - 1}*(1+$A$1)" for column in MOVED_COLUMNS] for row in MOVED_ROWS]
+    wire = await hub.connect(new_id())
+    await wire.edit(sheet("S"))
+    before = target.cpu()
+    for growth in (n / 1000 for n in range(1, RECALCULATIONS + 1)):
+        values = [[(1 + growth) ** row * place for place, _ in enumerate(MOVED_COLUMNS, 1)] for row in MOVED_ROWS]
+        await wire.edit(cells("S!A1", growth), cells("S!A2", values, formulas))
+    return (target.cpu() - before) / RECALCULATIONS
+
+
 async def cpu_for_a_turn(hub: HubProcess, target: Target) -> float:
     wire = await hub.connect(new_id())
     await wire.load(SAMPLE)
@@ -146,6 +159,8 @@ async def measure(store: str, rounds: int) -> None:
         edit, to_echo, crowded = map(statistics.median, zip(*((a, a / b, c / a) for a, b, c in runs), strict=True))
         print(f"{store}: an edit takes {edit * 1e6:.0f} us of CPU, {to_echo:.1f}x an echo (goal: 5x)")
         print(f"{store}: with {10 * CLIENTS} clients it takes {crowded:.2f}x what it does with {CLIENTS} (goal: 1x)")
+        moving, moved = await cpu_for_a_recalculation(hub, ours), len(MOVED_ROWS) * len(MOVED_COLUMNS)
+        print(f"{store}: a lone edit that moves {moved} formulas takes {moving * 1e3:.1f} ms of CPU")
         print(f"{store}: a turn on the sample model takes {await cpu_for_a_turn(hub, ours) * 1e3:.0f} ms of CPU")
 
 

@@ -122,3 +122,13 @@ def test_a_sheet_that_the_admin_excludes_never_holds_a_cell(edits):
 def test_a_real_model_survives_a_checkpoint():
     state = State(read_workbook(SAMPLE))
     assert decode_checkpoint(encode_checkpoint(state)) == state
+
+
+def test_a_recalculation_stores_each_filled_formula_once():
+    formulas = [[f"=A{row}*2", f"=B{row}+$A$1"] for row in range(1, 11)]
+    first, second = (TypeAdapter(Change).validate_python(cells("b!B1", [[n, n]] * 10, formulas)) for n in (1, 2))
+    states, entries = run([("one", [first]), ("one", [second])])
+
+    [event] = decode_events([StoredEffects(1, 0, "user", entries[-1].effects)])
+    assert event.effects == apply_changes(states[-2].workbook, [second]).effects
+    assert entries[-1].effects.count(b'"=') == 2

@@ -1,6 +1,10 @@
-"""The stored forms of a journal entry's changes and effects, and of a whole entry in the cache."""
+"""The stored forms of a journal entry's changes and effects, and of a whole entry in the cache.
 
-from collections.abc import Iterable
+Within one effect, a formula is spelled out where it first occurs. After that it is a number: its place among those
+that were spelled out. A recalculation repeats few formulas in many cells, and spelling and parsing them is slow.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from typing import Any
 
@@ -69,8 +73,9 @@ def decode_entry(cached: bytes) -> Entry:
 def _effect_as_json(effect: Effect) -> list[Any]:
     if not isinstance(effect, CellsEdited):
         return [_TAGS[type(effect)], *astuple(effect)]
+    spelled: dict[Formula, int] = {}
     cells = [
-        (row, column, _cell_as_json(old, row, column), _cell_as_json(new, row, column), in_array)
+        (row, column, _cell_as_json(old, row, column, spelled), _cell_as_json(new, row, column, spelled), in_array)
         for row, column, old, new, in_array in effect.cells
     ]
     return ["cells", effect.sheet, cells]
@@ -79,11 +84,7 @@ def _effect_as_json(effect: Effect) -> list[Any]:
 def _effect_from_json(stored: list[Any]) -> Effect:
     match stored:
         case ["cells", sheet, cells]:
-            edits = [
-                CellEdit(row, column, _cell_from_json(old, row, column), _cell_from_json(new, row, column), in_array)
-                for row, column, old, new, in_array in cells
-            ]
-            return CellsEdited(sheet, edits)
+            return CellsEdited(sheet, list(_edits_from_json(cells)))
         case ["shifted", sheet, name, shift, cells_lost, labels_lost]:
             return LinesShifted(sheet, name, Shift(*shift), cells_lost, tuple(labels_lost))
         case ["dropped", sheet, name, cells_lost, order]:
@@ -92,10 +93,26 @@ def _effect_from_json(stored: list[Any]) -> Effect:
     return effect
 
 
-def _cell_as_json(cell: Cell, row: int, column: int) -> tuple[Any, ...]:
-    return cell.value, cell.formula and cell.formula.text(row, column), cell.format
+def _cell_as_json(cell: Cell, row: int, column: int, spelled: dict[Formula, int]) -> tuple[Any, ...]:
+    value, formula, format = cell
+    if formula is None:
+        return value, None, format
+    if (number := spelled.get(formula)) is not None:
+        return value, number, format
+    spelled[formula] = len(spelled)
+    return value, formula.text(row, column), format
 
 
-def _cell_from_json(stored: list[Any], row: int, column: int) -> Cell:
+def _edits_from_json(cells: list[Any]) -> Iterator[CellEdit]:
+    spelled: list[Formula] = []
+    for row, column, old, new, in_array in cells:
+        before, after = _cell_from_json(old, row, column, spelled), _cell_from_json(new, row, column, spelled)
+        yield CellEdit(row, column, before, after, in_array)
+
+
+def _cell_from_json(stored: list[Any], row: int, column: int, spelled: list[Formula]) -> Cell:
     value, formula, format = stored
-    return Cell(value_from_json(value), formula and Formula.parse(formula, row, column), format)
+    if isinstance(formula, str):
+        spelled.append(Formula.parse(formula, row, column))
+        formula = len(spelled) - 1
+    return Cell(value_from_json(value), None if formula is None else spelled[formula], format)

@@ -1,6 +1,5 @@
 """Writing and clearing rectangles of a sheet."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 
@@ -24,21 +23,27 @@ def written_rows(sheet: Sheet, change: SetCells) -> Rows:
     for index, values in enumerate(change.values):
         number = top + index
         old = sheet.row(number)
+        kept = old.between(left, right)
+        is_filled = kept.columns == columns
         if change.formulas:
-            formulas = _parse_row(change.formulas[index], number, columns, above=formulas)
-        if not change.formats and (revalued := _revalued(old, columns, values, formulas)):
-            if revalued.values != old.values or any(row_edits(number, old, revalued)):
-                yield number, revalued
-            continue
+            formulas = _parse_row(change.formulas[index], number, columns, kept.formulas if is_filled else formulas)
         if change.formats:
             formats = tuple([None if format in ("General", "") else format for format in change.formats[index]])
+        elif is_filled:
+            formats = kept.formats
         else:
-            kept = old.between(left, right)
             formats = tuple(map(dict(zip(kept.columns, kept.formats, strict=True)).get, columns))
-        new = old.spliced(left, right, _without_empty_cells(Row(columns, tuple(values), formulas, formats)))
-        if new != old or any(row_edits(number, old, new)):
+        # In most edits only values change: a new input, and what it recalculates.
+        if is_filled and (formulas, formats) == (kept.formulas, kept.formats) and not _may_hold_empty_cells(values):
+            start = old.columns.index(left)
+            held = (*old.values[:start], *values, *old.values[start + len(values) :])
+            new = Row(old.columns, held, old.formulas, old.formats)
+        else:
+            new = old.spliced(left, right, _without_empty_cells(Row(columns, tuple(values), formulas, formats)))
             same_shape = (new.columns, new.formulas, new.formats) == (old.columns, old.formulas, old.formats)
-            yield number, Row(old.columns, new.values, old.formulas, old.formats) if same_shape else shapes.share(new)
+            new = Row(old.columns, new.values, old.formulas, old.formats) if same_shape else shapes.share(new)
+        if new != old or any(row_edits(number, old, new)):
+            yield number, new
 
 
 def cleared_rows(sheet: Sheet, area: Area) -> Rows:
@@ -70,24 +75,13 @@ def row_edits(number: int, old: Row, new: Row) -> Iterator[CellEdit]:
             yield CellEdit(number, column, was, now)
 
 
-def _revalued(
-    old: Row, columns: tuple[int, ...], values: list[Value], formulas: tuple[Formula | None, ...]
-) -> Row | None:
-    """The row, if only values change in it. That is so of most edits: a new input, and what it recalculates."""
-    start = bisect_left(old.columns, columns[0])
-    stop = start + len(columns)
-    if old.columns[start:stop] != columns or old.formulas[start:stop] != formulas or None in values or "" in values:
-        return None
-    return Row(old.columns, (*old.values[:start], *values, *old.values[stop:]), old.formulas, old.formats)
-
-
 def _parse_row(
-    texts: Sequence[str | None], row: int, columns: Iterable[int], above: Iterable[Formula | None]
+    texts: Sequence[str | None], row: int, columns: Iterable[int], guesses: Iterable[Formula | None]
 ) -> tuple[Formula | None, ...]:
-    # Most formulas are filled from above or from the left, and trying those is quicker than parsing.
+    # Most formulas are as they were, or are filled from above or from the left. Trying those is quicker than parsing.
     formulas: list[Formula | None] = []
     beside = None
-    for text, column, guess in zip(texts, columns, above, strict=True):
+    for text, column, guess in zip(texts, columns, guesses, strict=True):
         if text is None:
             beside = None
         elif guess and guess.text(row, column) == text:
@@ -98,8 +92,12 @@ def _parse_row(
     return tuple(formulas)
 
 
+def _may_hold_empty_cells(values: Sequence[Value]) -> bool:
+    return None in values or "" in values
+
+
 def _without_empty_cells(row: Row) -> Row:
-    if None not in row.values and "" not in row.values:
+    if not _may_hold_empty_cells(row.values):
         return row
     held = [bool(formula) or value not in (None, "") for value, formula in zip(row.values, row.formulas, strict=True)]
     return Row(
