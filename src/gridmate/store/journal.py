@@ -1,12 +1,9 @@
 """Each workbook's journal: a chain of entries, each naming its parent's stamp, with the workbook's row as its head."""
 
-from functools import lru_cache
 from itertools import compress
-from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Dialect, bindparam, delete, func, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import BigInteger, bindparam, delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from gridmate.store.tables import checkpoints, journal, workbooks
@@ -45,11 +42,30 @@ class StoredEffects(NamedTuple):
     effects: bytes
 
 
-_SWAP_HEAD = (
-    update(workbooks)
-    .where(workbooks.c.key == bindparam("workbook_key"), workbooks.c.stamp == bindparam("parent"))
-    .values(version=bindparam("to_version"), stamp=bindparam("to_stamp"), cells=bindparam("to_cells"))
+# Appends are the drivers' own SQL, since SQLAlchemy's work on each row's parameters is a tenth of an edit's cost.
+# A commit whose answer was lost is tried again, and must find its own rows.
+_COLUMNS = ", ".join(Entry._fields)
+_SQLITE_SWAP_HEAD = "UPDATE workbooks SET version = ?, stamp = ?, cells = ? WHERE key = ? AND stamp = ?"
+_SQLITE_INSERT = f"INSERT INTO journal ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+# One statement for the whole batch. It locks in order of key, so that two nodes never wait for each other's rows.
+_POSTGRES_APPEND = f"""
+WITH asked ({_COLUMNS}, cells) AS (
+    SELECT * FROM unnest(
+        $1::int8[], $2::int8[], $3::int8[], $4::int8[], $5::text[], $6::int8[],
+        $7::float8[], $8::text[], $9::text[], $10::bytea[], $11::bytea[], $12::int8[]
+    )
+), locked AS (
+    SELECT key FROM workbooks WHERE key = ANY($1) ORDER BY key FOR NO KEY UPDATE
+), heads AS (
+    UPDATE workbooks SET version = asked.version, stamp = asked.stamp, cells = asked.cells
+    FROM asked JOIN locked ON locked.key = asked.workbook_key
+    WHERE workbooks.key = locked.key AND workbooks.stamp IN (asked.parent, asked.stamp)
+    RETURNING workbooks.stamp
+), added AS (
+    INSERT INTO journal ({_COLUMNS}) SELECT {_COLUMNS} FROM asked JOIN heads USING (stamp) ON CONFLICT DO NOTHING
 )
+SELECT stamp FROM heads
+"""
 _STAMPS = select(workbooks.c.stamp).where(workbooks.c.key.in_(bindparam("keys", expanding=True)))
 _EFFECTS = (
     select(journal.c.version, journal.c.at, journal.c.author, journal.c.effects)
@@ -64,15 +80,17 @@ _EFFECTS = (
 
 async def append(connection: AsyncConnection, appends: list[Append]) -> list[bool]:
     """Adds each entry whose parent is still the head, and says which those were."""
-    swap_head, insert_entry = _appending(connection.dialect)
-    # In order of key, so that two nodes never wait for each other's rows.
-    swaps = sorted(((e.version, e.stamp, cells, e.workbook_key, e.parent) for e, cells in appends), key=itemgetter(3))
+    if connection.dialect.name == "postgresql":
+        columns = zip(*[(*entry, cells) for entry, cells in appends], strict=True)
+        heads = set((await connection.exec_driver_sql(_POSTGRES_APPEND, tuple(columns))).scalars())
+        return [entry.stamp in heads for entry, _ in appends]
+    swaps = [(entry.version, entry.stamp, cells, entry.workbook_key, entry.parent) for entry, cells in appends]
     won = [True] * len(appends)
-    if (await connection.exec_driver_sql(swap_head, swaps)).rowcount != len(swaps):
+    if (await connection.exec_driver_sql(_SQLITE_SWAP_HEAD, swaps)).rowcount != len(swaps):
         heads = set(await connection.scalars(_STAMPS, {"keys": [entry.workbook_key for entry, _ in appends]}))
         won = [entry.stamp in heads for entry, _ in appends]
     if rows := [tuple(entry) for entry, _ in compress(appends, won)]:
-        await connection.exec_driver_sql(insert_entry, rows)
+        await connection.exec_driver_sql(_SQLITE_INSERT, rows)
     return won
 
 
@@ -139,11 +157,3 @@ async def prune(connection: AsyncConnection, key: int, before: float, most_bytes
     further = update(workbooks).where(workbooks.c.key == key, workbooks.c.pruned_version < up_to)
     await connection.execute(further.values(pruned_version=up_to))
     await connection.execute(delete(journal).where(journal.c.workbook_key == key, journal.c.version <= up_to))
-
-
-@lru_cache(maxsize=4)
-def _appending(dialect: Dialect) -> tuple[str, str]:
-    """As the driver's own SQL, since SQLAlchemy's work on each row's parameters is a tenth of the cost of an edit."""
-    # A commit whose answer was lost is tried again, and finds its own rows.
-    insert = (postgresql.insert if dialect.name == "postgresql" else sqlite.insert)(journal).on_conflict_do_nothing()
-    return str(_SWAP_HEAD.compile(dialect=dialect)), str(insert.compile(dialect=dialect))

@@ -9,6 +9,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from contextvars import Context
 from typing import Any, NamedTuple
 
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
@@ -19,7 +20,6 @@ from gridmate.store.faults import Deleted, Unavailable, driver_error, lost_its_p
 BatchWrite = Callable[[AsyncConnection, list[Any]], Awaitable[Sequence[Any]]]
 """Stores many items of one kind, and gives a result for each."""
 
-MOST_QUEUED = 10_000
 MOST_IN_BATCH = 500
 
 # A commit costs as much as ten edits, so under load the next one waits a moment for more. A lone sender never waits.
@@ -40,41 +40,44 @@ class Writer:
         """The last commit failed because the database was away."""
         self._engine = engine
         self._connection: AsyncConnection | None = None
-        self._queue: asyncio.Queue[_Queued] = asyncio.Queue(MOST_QUEUED)
-        self._task = asyncio.create_task(self._run(), name="writer")
+        # It needs no bound, since each sender waits for its own item.
+        self._queue: list[_Queued] = []
+        self._working: asyncio.Task[None] | None = None
+        self._closed = False
 
     async def submit(self, write: BatchWrite, item: Any) -> Any:
         """Gives the item's result once it is committed. An item is written even if its sender stops waiting."""
-        if self._task.done():
+        if self._closed:
             raise Unavailable
-        queued = _Queued(write, item, asyncio.get_running_loop().create_future())
-        await self._queue.put(queued)
-        return await queued.result
+        result: asyncio.Future[Any] = asyncio.Future()
+        self._queue.append(_Queued(write, item, result))
+        self._working = self._working or asyncio.create_task(self._work(), name="writer", context=Context())
+        return await result
 
     async def close(self, seconds: float) -> None:
         """Commits what is queued, unless the database stays away for this long."""
-        try:
-            async with asyncio.timeout(seconds):
-                await self._queue.join()
-        except TimeoutError:
+        if working := self._working:
+            await asyncio.wait([working], timeout=seconds)
+        self._closed = True
+        if working := self._working:
             _log.error("Stopping with writes that the database has not taken. None of them was acknowledged.")
-        self._task.cancel()
-        await asyncio.wait([self._task])
+            working.cancel()
+            await asyncio.wait([working])
         await self._disconnect()
 
-    async def _run(self) -> None:
-        while True:
-            batch = [await self._queue.get()]
-            batch += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), MOST_IN_BATCH - 1))]
-            metrics.WRITER_QUEUE.set(self._queue.qsize() + len(batch))
-            # One transaction for each kind, so that nodes never take two kinds of lock in opposite orders.
-            for write in dict.fromkeys(queued.write for queued in batch):
-                await self._settle([queued for queued in batch if queued.write is write])
-            for _ in batch:
-                self._queue.task_done()
-            metrics.WRITER_QUEUE.set(self._queue.qsize())
-            if _BUSY <= len(batch) < MOST_IN_BATCH:
-                await asyncio.sleep(_GATHER_SECONDS)
+    async def _work(self) -> None:
+        try:
+            while batch := self._queue[:MOST_IN_BATCH]:
+                metrics.WRITER_QUEUE.set(len(self._queue))
+                # One transaction for each kind, so that nodes never take two kinds of lock in opposite orders.
+                for write in dict.fromkeys([queued.write for queued in batch]):
+                    await self._settle([queued for queued in batch if queued.write is write])
+                del self._queue[: len(batch)]
+                if _BUSY <= len(batch) < MOST_IN_BATCH:
+                    await asyncio.sleep(_GATHER_SECONDS)
+        finally:
+            metrics.WRITER_QUEUE.set(0)
+            self._working = None
 
     async def _settle(self, batch: list[_Queued]) -> None:
         try:
@@ -106,7 +109,7 @@ class Writer:
                     _log.warning("The database took no write (%s). Waiting.", type(driver_error(error)).__name__)
                 self.stalled = True
                 metrics.WRITER_FAILURES.labels("unavailable").inc()
-                metrics.WRITER_QUEUE.set(self._queue.qsize() + len(batch))
+                metrics.WRITER_QUEUE.set(len(self._queue))
                 await self._disconnect()
                 await asyncio.sleep(next(waits))
 
