@@ -97,3 +97,20 @@ async def test_a_write_that_always_times_out_does_not_stop_the_writer(team, tmp_
     async with open_database(Settings(home=tmp_path, **team)) as database:
         slow, quick = await asyncio.gather(database.write(too_slow), database.write(add, "a"), return_exceptions=True)
         assert ("timeout" in str(slow), quick, await database.is_ready()) == (True, None, True)
+
+
+async def test_senders_that_were_answered_together_share_the_next_commit(database, monkeypatch):
+    monkeypatch.setattr("gridmate.store.writer._GATHER_SECONDS", 1)
+    sizes = []
+
+    async def note(connection, items):
+        sizes.append(len(items))
+        return items
+
+    async def send_twice(pause):
+        await database.write_with_others(note, pause)
+        await asyncio.sleep(pause)
+        await database.write_with_others(note, pause)
+
+    await asyncio.gather(*(send_twice(number / 100) for number in range(5)))
+    assert sizes == [5, 5]

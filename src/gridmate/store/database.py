@@ -62,12 +62,11 @@ class Database:
         result: _Result = await self._writer.submit(_run_each, lambda open: change(open, *arguments, **options))
         return result
 
-    async def write_with_others(
+    def write_with_others(
         self, write: Callable[[AsyncConnection, list[_Item]], Awaitable[Sequence[_Result]]], item: _Item
-    ) -> _Result:
+    ) -> Awaitable[_Result]:
         """As `write`, for a kind of item that is cheaper to store many at a time."""
-        result: _Result = await self._writer.submit(write, item)
-        return result
+        return self._writer.submit(write, item)
 
     async def scrub(self) -> None:
         """Call it after deleting. SQLite's log would otherwise keep the old pages until they were written over."""

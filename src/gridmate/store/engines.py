@@ -13,6 +13,7 @@ from gridmate.store.sqlite import connect_sqlite
 
 SQLITE_FILE = "gridmate.db"
 
+_READERS = 12
 _CONNECT_SECONDS = 5
 _STATEMENT_SECONDS = 120
 # A node that freezes in mid-commit would otherwise hold its locks against the other nodes for ever.
@@ -39,7 +40,9 @@ def describe(url: URL) -> str:
 
 def create_engine(url: URL, *, reading: bool = False) -> AsyncEngine:
     """One for `reading` opens no transactions, which saves two round trips a query."""
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8 if reading else 1}
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": _READERS if reading else 1}
+    # None is closed after a burst, and the one used last is used next, while its caches are warm.
+    options |= {"max_overflow": 0, "pool_use_lifo": True}
     if reading:
         options |= {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
     if url.drivername == "postgresql":

@@ -31,6 +31,9 @@ class Head(NamedTuple):
 
 _HEADS = select(*(workbooks.c[name] for name in Head._fields))
 _BY_KEY = _HEADS.where(workbooks.c.key == bindparam("key"))
+_CELLS_ELSEWHERE = select(func.sum(workbooks.c.cells)).where(
+    workbooks.c.user_key == bindparam("user_key"), workbooks.c.key != bindparam("key")
+)
 
 
 async def head(connection: AsyncConnection, key: int) -> Head | None:
@@ -82,8 +85,7 @@ async def delete_workbook(connection: AsyncConnection, key: int) -> None:
 
 async def cells_elsewhere(connection: AsyncConnection, user_key: int, key: int) -> int:
     """The cells of the user's other workbooks."""
-    query = select(func.sum(workbooks.c.cells)).where(workbooks.c.user_key == user_key, workbooks.c.key != key)
-    return int(await connection.scalar(query) or 0)
+    return int(await connection.scalar(_CELLS_ELSEWHERE, {"user_key": user_key, "key": key}) or 0)
 
 
 async def checkpoint(connection: AsyncConnection, key: int) -> bytes | None:

@@ -43,16 +43,19 @@ class Writer:
         # It needs no bound, since each sender waits for its own item.
         self._queue: list[_Queued] = []
         self._working: asyncio.Task[None] | None = None
+        self._enough, self._gathered = 0, asyncio.Event()
         self._closed = False
 
-    async def submit(self, write: BatchWrite, item: Any) -> Any:
+    def submit(self, write: BatchWrite, item: Any) -> asyncio.Future[Any]:
         """Gives the item's result once it is committed. An item is written even if its sender stops waiting."""
         if self._closed:
             raise Unavailable
         result: asyncio.Future[Any] = asyncio.Future()
         self._queue.append(_Queued(write, item, result))
         self._working = self._working or asyncio.create_task(self._work(), name="writer", context=Context())
-        return await result
+        if len(self._queue) >= self._enough:
+            self._gathered.set()
+        return result
 
     async def close(self, seconds: float) -> None:
         """Commits what is queued, unless the database stays away for this long."""
@@ -74,10 +77,18 @@ class Writer:
                     await self._settle([queued for queued in batch if queued.write is write])
                 del self._queue[: len(batch)]
                 if _BUSY <= len(batch) < MOST_IN_BATCH:
-                    await asyncio.sleep(_GATHER_SECONDS)
+                    await self._gather(len(batch))
         finally:
             metrics.WRITER_QUEUE.set(0)
             self._working = None
+
+    async def _gather(self, answered: int) -> None:
+        """Waits a moment for the senders that were just answered to send again."""
+        self._enough = min(len(self._queue) + answered, MOST_IN_BATCH)
+        self._gathered.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GATHER_SECONDS):
+                await self._gathered.wait()
 
     async def _settle(self, batch: list[_Queued]) -> None:
         try:
