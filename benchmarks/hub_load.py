@@ -21,11 +21,13 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from gridmate.files.sample import SAMPLE
 from tests.support.fake_claude import FakeClaude
+from tests.support.fake_claude_script import Gate, Reply
 from tests.support.hub import TOKEN, HubProcess, eventually
 from tests.support.services import Postgres, Redis, free_port
 from tests.support.wire import Wire, cells, new_id, sheet
 
 CLIENTS, EDITS, PANES, TURNS, RECALCULATIONS = 50, 7_500, 2_000, 30, 300
+STREAM_SECONDS, PIECES_A_SECOND = 10, 25
 MOVED_ROWS, MOVED_COLUMNS = range(2, 42), "ABCDEFGHIJ"
 ECHO = """
 import json, sys, uvicorn
@@ -132,6 +134,20 @@ async def cpu_for_a_turn(hub: HubProcess, target: Target) -> float:
     return (target.cpu() - before) / TURNS
 
 
+async def cpu_for_a_second_of_streaming(hub: HubProcess, target: Target) -> float:
+    gates = [Gate(pings=False) for _ in range(STREAM_SECONDS * PIECES_A_SECOND)]
+    hub.model.script.append(Reply(*(part for gate in gates for part in ("and so on, ", gate))))
+    wire = await hub.connect(new_id())
+    asking = asyncio.create_task(wire.ask("Go on.", new_id()))
+    await gates[0].wait_reached()
+    before = target.cpu()
+    for gate in gates:
+        await asyncio.sleep(1 / PIECES_A_SECOND)
+        gate.open()
+    await asking
+    return (target.cpu() - before) / STREAM_SECONDS
+
+
 async def in_turn(rounds: int, *measures: Callable[[], Awaitable[float]]) -> list[list[float]]:
     return [[await measure() for measure in measures] for _ in range(rounds)]
 
@@ -162,6 +178,8 @@ async def measure(store: str, rounds: int) -> None:
         moving, moved = await cpu_for_a_recalculation(hub, ours), len(MOVED_ROWS) * len(MOVED_COLUMNS)
         print(f"{store}: a lone edit that moves {moved} formulas takes {moving * 1e3:.1f} ms of CPU")
         print(f"{store}: a turn on the sample model takes {await cpu_for_a_turn(hub, ours) * 1e3:.0f} ms of CPU")
+        streaming = await cpu_for_a_second_of_streaming(hub, ours)
+        print(f"{store}: a reply in {PIECES_A_SECOND} pieces a second takes {streaming * 1e3:.0f} ms of CPU a second")
 
 
 def main() -> None:
