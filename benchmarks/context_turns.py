@@ -7,6 +7,7 @@ Without a workbook, it uses the generated buyout of tests/support/hard_models.py
 
 import argparse
 import asyncio
+import gc
 import statistics
 import tempfile
 import time
@@ -72,10 +73,17 @@ def measure_ledgers(rows: int) -> None:
     bare = WorkbookIndex.build(loaded([SetSheet(sheet="Ledger")]))
     small, large = (after_an_edit(WorkbookIndex.build(loaded(ledger(n))), bare)[0] for n in (rows // 10, rows))
     print(f"ledger of {10 * rows:,} cells: {large * 1e3:.1f} ms, {large / small:.1f} times a tenth of it")
+    print(f"its mirror and index: {bytes_a_cell(ledger(rows // 4)):.0f} bytes a cell")
+
+
+def bytes_a_cell(changes: Iterable[Change]) -> float:
+    """Formulas are shared, so this counts too few if the same workbook is already in memory."""
     tracemalloc.start()
-    index = WorkbookIndex.build(loaded(ledger(rows // 4)))
-    print(f"mirror and index: {tracemalloc.get_traced_memory()[0] / index.workbook.cell_count:.0f} bytes a cell")
+    index = WorkbookIndex.build(loaded(changes))
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
+    return held / index.workbook.cell_count
 
 
 async def send(client: Wire, changes: Iterable[Change], source: str) -> None:
@@ -119,9 +127,11 @@ async def main() -> None:
     changes = (
         list(read_changes(options.workbook)) if options.workbook else [*buyout().changes(), *property_fund().changes()]
     )
-    index = WorkbookIndex.build(loaded(changes))
+    WorkbookIndex.build(loaded(ledger(10)))  # Loads the stemmer and the synonyms, which belong to no workbook.
+    size, index = bytes_a_cell(changes), WorkbookIndex.build(loaded(changes))
     build, floor = after_an_edit(index)
     print(f"model of {index.workbook.cell_count:,} cells: {build * 1e3:.1f} ms, {build / floor:.1f} times tokenizing")
+    print(f"its mirror and index: {size:.0f} bytes a cell")
     measure_ledgers(options.rows)
     with FakeClaude() as model, tempfile.TemporaryDirectory() as home:
         model.default = REPLY
