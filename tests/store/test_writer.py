@@ -13,12 +13,6 @@ from tests.support.hub import eventually
 from tests.support.services import Postgres
 
 
-@pytest.fixture
-async def database(storage, tmp_path):
-    async with open_database(Settings(home=tmp_path, **storage)) as opened:
-        yield opened
-
-
 async def add(connection, name):
     row = {"key": abs(hash(name)), "identity": name, "name": name, "created_at": 0}
     await connection.execute(insert(users_table), row)
