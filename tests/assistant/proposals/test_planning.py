@@ -200,6 +200,17 @@ def test_outlet_cannot_be_fed_on_the_quiet(book):
     assert warnings(book, ("S!E2", "formula", "=B4")) == ["outside"]
 
 
+@pytest.mark.parametrize(
+    "look_up", ["=INDIRECT(B1)", "=INDEX(Payroll!B:B,B1)", "=OFFSET(Payroll!A1,B1,0)", "=SUMIF(Pay,B1)"]
+)
+def test_write_that_steers_a_look_up_into_an_excluded_sheet_is_warned_of(book, look_up):
+    book.edit(names(Pay="=Payroll!$A$1:$A$9"), put("Last!A1", [[look_up, "=S!E1"]]))
+    assert warnings(book, ("S!E1", "number", "7")) == ["outside"]
+    assert warnings(book, ("S!E2", "number", "7")) == []
+    book.edit(SetSheet(sheet="Payroll", excluded=False))
+    assert warnings(book, ("S!E1", "number", "7")) == []
+
+
 def test_warning_of_a_delete_counts_the_formulas_that_it_breaks(book):
     [[caution]] = cautions_for(plan(book, ("S!3:3", "delete", "")), Graph.build(book.workbook))
     assert caution.message.startswith("Deletes 3 filled cells, and leaves #REF! in 2 formulas.")

@@ -15,6 +15,9 @@ from gridmate.workbook.formulas import Formula
 
 LARGE_CELLS = 1_000
 
+_SENDS = "A formula in the workbook uses {}, and can send what is written here to the outside."
+_PEEKS = "This feeds a formula that can read an excluded sheet, so it may bring other figures of that sheet into view."
+
 
 def cautions_for(plan: Plan, graph: Graph, earlier_cells: int = 0) -> list[list[Caution]]:
     """For each edit. `earlier_cells` are those that the turn has already written with no click."""
@@ -31,7 +34,7 @@ def cautions_for(plan: Plan, graph: Graph, earlier_cells: int = 0) -> list[list[
 
 
 class _Outlets:
-    """The workbook's formulas that send their inputs out, such as one that came in with a pasted sheet.
+    """The workbook's formulas that send their inputs out, or whose inputs choose what to show of an excluded sheet.
 
     Each edit is judged against the workbook before its stage. However edits are chained to reach such a formula, one
     of them must write to a cell that already feeds it.
@@ -39,32 +42,37 @@ class _Outlets:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._senders = _senders(graph)
+        self._feeds = _outlets(graph)
 
-    def fed_by(self, planned: Planned) -> str | None:
-        if not self._senders or planned.edit.kind not in ("formula", "number", "text", "name"):
+    def warning(self, planned: Planned) -> str | None:
+        if not self._feeds or planned.edit.kind not in ("formula", "number", "text", "name"):
             return None
         if self._graph.workbook is not planned.stage.before:
             self._graph = self._graph.updated(planned.stage.before)
-            self._senders = _senders(self._graph)
-        return next((outlet for outlet, feeds in self._senders.items() if feeds(planned)), None)
+            self._feeds = _outlets(self._graph)
+        return next((warning for warning, feeds in self._feeds.items() if feeds(planned)), None)
 
 
-def _senders(graph: Graph) -> dict[str, Callable[[Planned], bool]]:
-    """By function, a test of whether an edit feeds any formula that uses it."""
+def _outlets(graph: Graph) -> dict[str, Callable[[Planned], bool]]:
+    """By warning, a test of whether an edit feeds a formula that calls for it."""
     sends_by = cache(Reach(graph.workbook).sends_by)
-    runs: dict[str, list[Run]] = {}
+    excluded = {sheet.id for sheet in graph.workbook.sheets if sheet.excluded}
+    senders: dict[str, list[Run]] = {}
+    peekers = []
     for run in graph.runs():
         if run.formula and (function := sends_by(run.formula)):
-            runs.setdefault(function, []).append(run)
-    return {function: _feeding(graph, senders) for function, senders in runs.items()}
+            senders.setdefault(_SENDS.format(function), []).append(run)
+        elif excluded and ("INDIRECT" in run.untraceable or any(link.sheet in excluded for link in run.links)):
+            peekers.append(run)
+    found = {warning: _feeding(graph, runs, or_untraceably=True) for warning, runs in senders.items()}
+    return found | {_PEEKS: _feeding(graph, peekers, or_untraceably=False)} if peekers else found
 
 
-def _feeding(graph: Graph, runs: list[Run]) -> Callable[[Planned], bool]:
+def _feeding(graph: Graph, runs: list[Run], *, or_untraceably: bool) -> Callable[[Planned], bool]:
     walk = Walk(graph, [run.block for run in runs], "precedents")
     steps = list(walk)
     on_the_way = (*runs, *(step.run for step in steps if step.run))
-    if not walk.complete or any(run.untraceable - {"external link"} for run in on_the_way):
+    if not walk.complete or (or_untraceably and any(run.untraceable - {"external link"} for run in on_the_way)):
         return lambda planned: True
     return lambda planned: any(s.block.sheet == planned.sheet.id and s.block.area.overlap(planned.area) for s in steps)
 
@@ -72,9 +80,8 @@ def _feeding(graph: Graph, runs: list[Run]) -> Callable[[Planned], bool]:
 def _outside(planned: Planned, outlets: _Outlets) -> Iterator[Caution]:
     if planned.formula and (way := Reach(planned.stage.before).outside(planned.formula)):
         yield Caution(kind="outside", message=f"The formula {way}.")
-    elif function := outlets.fed_by(planned):
-        message = f"A formula in the workbook uses {function}, and can send what is written here to the outside."
-        yield Caution(kind="outside", message=message)
+    elif warning := outlets.warning(planned):
+        yield Caution(kind="outside", message=warning)
 
 
 def _losses(planned: Planned) -> Iterator[Caution]:
