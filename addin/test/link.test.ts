@@ -52,6 +52,40 @@ test("a sheet renamed while away is a rename, where this device knew it", async 
   expect(await desk.changes()).toEqual(["away: SheetRenamed Drivers"]);
 });
 
+test("rows and columns inserted and deleted while away are reported as that, and no cell is sent for them", async () => {
+  const excel = smallModel();
+  excel.paste("Inputs!A10", ledger(3_000));
+  const desk = await Desk.synced(hub, excel);
+  desk.sync.stop();
+  excel.delete("Inputs!500:509");
+  excel.insert("Inputs!2:3");
+  excel.insert("Inputs!B:B");
+  excel.renameSheet("Inputs", "Drivers");
+  desk.device.sent = [];
+  await desk.open();
+  expect(await desk.changes()).toEqual(["away: SheetRenamed Drivers", ...Array(3).fill("away: LinesShifted Drivers")]);
+  expect(desk.device.sent.join().match(/"op":"(insert|delete|cells)"[^}]*/g)).toEqual([
+    '"op":"insert","sheet":"Drivers","range":"2:3"',
+    '"op":"delete","sheet":"Drivers","range":"502:511"',
+    '"op":"insert","sheet":"Drivers","range":"B:B"',
+  ]);
+});
+
+test("a line added while away is an insert and its own cells, beside an edit of a moved cell", async () => {
+  const desk = await Desk.synced(hub);
+  desk.sync.stop();
+  desk.excel.insert("Inputs!2:2");
+  desk.excel.paste("Inputs!A2", [["Discount", 0.1]]);
+  desk.excel.type("Inputs!B4", "Upside");
+  await desk.open();
+  expect(await desk.changes()).toEqual([
+    "away: LinesShifted Inputs",
+    "away: Inputs!A2 None -> Discount",
+    "away: Inputs!B2 None -> 0.1",
+    "away: Inputs!B4 Base -> Upside",
+  ]);
+});
+
 test("a first sync that was cut short goes on as a load", async () => {
   const excel = smallModel();
   excel.paste("Inputs!A10", ledger(1_200, 20));

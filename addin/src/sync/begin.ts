@@ -16,7 +16,8 @@ import type { SheetInfo } from "../workbook/workbook";
 import type { Feed } from "./feed";
 import { fitToLimit } from "./limit";
 import { MirroredSheet } from "./mirrored-sheet";
-import type { Source } from "./outbox";
+import { missedShifts } from "./missed-shifts";
+import { CHANGES_PER_FRAME, type Source } from "./outbox";
 
 /**
  * `source` is `load` for a first sync, and `unknown` for a later one. `original` is what the hub holds of the workbook
@@ -42,6 +43,12 @@ export async function beginSync(feed: Feed, source: Source, original: SheetBands
     if (exclusions.choices.has(id) && old.sheet === name) choices.push({ op: "sheet", sheet: name, excluded });
     if (lastRow < MAX_ROWS) trims.push({ op: "clear", sheet: old.sheet, range: `${lastRow + 1}:${MAX_ROWS}` });
   }
+  const shifts: Change[] = [];
+  for (const sheet of source === "load" ? [] : sheets) {
+    const found = await missedShifts(feed, sheet, heldAs.get(sheet.id), extents.get(sheet.id));
+    // The hub credits them to the time away only if they share a frame with `sync_begin`.
+    if (renames.length + sheets.length + shifts.length + found.length < CHANGES_PER_FRAME) shifts.push(...found);
+  }
   const ranges = sheets.map(({ id, name }) => {
     const extent = extents.get(id);
     return { sheet: name, range: extent ? formatArea(extent) : null };
@@ -50,7 +57,7 @@ export async function beginSync(feed: Feed, source: Source, original: SheetBands
   const described = sheets.map((sheet) => sheet.describe());
   outbox.push("user", choices);
   outbox.push("load", trims);
-  outbox.push(source, [...renames, ...described, { op: "sync_begin", sheets: ranges }]);
+  outbox.push(source, [...renames, ...described, ...shifts, { op: "sync_begin", sheets: ranges }]);
   await outbox.drained();
   exclusions.choices.clear();
 

@@ -1,7 +1,7 @@
 import type { Limits } from "../protocol";
 import type { Workbook } from "../workbook/workbook";
 import type { Agenda } from "./agenda";
-import type { HubBands } from "./bands";
+import type { HubCopy } from "./hub-copy";
 import type { Exclusions } from "./exclusions";
 import type { MirroredSheet } from "./mirrored-sheet";
 import type { Outbox } from "./outbox";
@@ -10,7 +10,7 @@ import type { Outbox } from "./outbox";
 export interface Feed {
   readonly workbook: Workbook;
   readonly outbox: Outbox;
-  readonly hub: HubBands;
+  readonly hub: HubCopy;
   readonly limits: Limits;
   readonly exclusions: Exclusions;
   readonly agenda: Agenda;

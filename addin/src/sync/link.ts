@@ -3,7 +3,7 @@
 import type { ClientFrame, Error as Rejection, ServerFrame, Welcome } from "../protocol";
 import type { Workbook } from "../workbook/workbook";
 import { Agenda } from "./agenda";
-import { HubBands } from "./bands";
+import { HubCopy } from "./hub-copy";
 import { Exclusions } from "./exclusions";
 import type { Identified } from "./identity";
 import { Outbox } from "./outbox";
@@ -113,20 +113,20 @@ export class Link {
       version,
       timing,
     });
-    const bands = new HubBands(hub, token, this.id);
+    const copy = new HubCopy(hub, token, this.id);
     this.outbox = outbox;
     this.tracker = new Tracker({
       feed: {
         workbook,
         outbox,
         limits,
-        hub: bands,
+        hub: copy,
         exclusions: this.exclusions,
         agenda: new Agenda(),
         sheets: new Map(),
       },
       original: async () =>
-        identity.copiedFrom && !synced ? new HubBands(hub, token, identity.copiedFrom).sheets() : [],
+        identity.copiedFrom && !synced ? new HubCopy(hub, token, identity.copiedFrom).sheets() : [],
       status,
       timing,
       synced,

@@ -7,7 +7,7 @@ import { Signal, type Timing } from "./timing";
 const PREFERRED_FRAME_BYTES = 512 * 1024;
 const ENVELOPE_BYTES = 100;
 /** The hub takes no more renames or deletions in one edit. */
-const CHANGES_PER_FRAME = 500;
+export const CHANGES_PER_FRAME = 500;
 const FRAMES_IN_FLIGHT = 4;
 
 export type Source = Edit["source"];
