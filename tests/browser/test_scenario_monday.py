@@ -58,6 +58,20 @@ async def test_chat_and_rules_are_back_and_the_weekend_is_listed_as_away(friday,
         assert any(words in line and "while the user was away" in line for line in context.splitlines()), words
 
 
+async def test_rows_inserted_over_the_weekend_are_one_change_and_a_lock_follows_them(friday, hub):
+    [workbook] = (await hub.api("GET", "/api/workbooks"))["workbooks"]
+    locks = f"/api/workbooks/{workbook['id']}/locks"
+    await hub.api("PUT", locks, json={"locks": ["Drivers!B2"]})
+    await friday.excel('excel.silently(() => { excel.insert("Drivers!2:3"); excel.type("Drivers!B4", 0.04); })')
+
+    await on_another_laptop(friday, hub.token)
+    await friday.click("See what changed")
+    away = friday.page.get_by_role("region", name="While you were away")
+    for words in ("Inserted", "Churn", "3%", "4%"):
+        await expect(away).to_contain_text(words)
+    assert (await hub.api("GET", locks))["locks"] == ["Drivers!B4"]
+
+
 async def test_copy_has_its_own_history_and_is_offered_the_rules(friday, hub, model):
     await friday.excel(r'excel.url = "C:\\Models\\Deal, downside.xlsx"')
     await friday.open()
