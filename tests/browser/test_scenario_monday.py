@@ -67,8 +67,9 @@ async def test_rows_inserted_over_the_weekend_are_one_change_and_a_lock_follows_
     await on_another_laptop(friday, hub.token)
     await friday.click("See what changed")
     away = friday.page.get_by_role("region", name="While you were away")
-    for words in ("Inserted", "Churn", "3%", "4%"):
+    for words in ("Inserted rows 2:3", "1 cell edited", "Churn", "3%", "4%"):
         await expect(away).to_contain_text(words)
+    await expect(away.get_by_text("+1 point", exact=True)).to_be_visible()
     assert (await hub.api("GET", locks))["locks"] == ["Drivers!B4"]
 
 

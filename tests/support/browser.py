@@ -60,8 +60,10 @@ async def check_accessibility(page, within="body"):
         assert not found, f"In {name}: {found}"
     await page.emulate_media(**APPEARANCES["light"])
     assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert await page.locator("nav button").evaluate_all(_BEYOND_THE_EDGE) == []
 
 
+_BEYOND_THE_EDGE = "all => all.filter(one => one.getBoundingClientRect().right > innerWidth).map(one => one.ariaLabel)"
 _RUN_AXE = """async ([within, appearance]) => {
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
   document.getAnimations().filter((one) => one.effect.getTiming().iterations < Infinity).forEach((one) => one.finish());

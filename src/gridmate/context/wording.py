@@ -88,7 +88,8 @@ def difference(old: Cell, new: Cell) -> str | None:
         return None
     sign, size, style = "+" if after > before else "-", abs(after - before), style_of(new.format)
     if style != "number":
-        return f"{sign}{show_number(size * 100, 4)} points" if style == "percent" else f"{sign}{show_number(size)} days"
+        amount, unit = (show_number(size * 100, 4), "point") if style == "percent" else (show_number(size), "day")
+        return f"{sign}{amount} {unit}{'s' * (amount != '1')}"
     decimals = max(DIGITS - len(f"{max(abs(before), abs(after)):.0f}"), 0)
     amount = _grouped(show_number(size if max(abs(before), abs(after)) < 1 else round(size, decimals) or size))
     return f"{sign}{amount} ({sign}{size / before:.1%})" if size < 100 * before else sign + amount
