@@ -5,7 +5,9 @@ aiosqlite makes four: to open a cursor, execute, fetch and close. The trips cost
 
 import sqlite3
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
+from threading import Thread
 from typing import Any, Self
 
 import aiosqlite
@@ -25,10 +27,16 @@ def _open(path: str) -> sqlite3.Connection:
     return connection
 
 
+def _until_the_loop_closes(serve: Callable[[], None]) -> None:
+    """A statement that was cancelled at shutdown may end when there is no event loop left to tell."""
+    with suppress(RuntimeError):
+        serve()
+
+
 class _Connection(aiosqlite.Connection):
     def __init__(self, connector: Callable[[], sqlite3.Connection], iter_chunk_size: int) -> None:
         super().__init__(connector, iter_chunk_size)
-        self._thread.daemon = True
+        self._thread = Thread(target=_until_the_loop_closes, args=(self._thread.run,), daemon=True)
 
     def cursor(self) -> Any:
         return _Cursor(self._execute, self._conn)
