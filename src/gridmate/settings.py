@@ -36,7 +36,7 @@ Amount = Annotated[float, Field(gt=0)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="GRIDMATE_", env_ignore_empty=True, use_attribute_docstrings=True)
+    model_config = SettingsConfigDict(env_prefix="GRIDMATE_", env_ignore_empty=True)
 
     home: Path = Field(default_factory=lambda: user_data_path("gridmate", appauthor=False))
     """The folder for the SQLite file, the token and the certificate."""

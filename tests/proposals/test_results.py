@@ -46,7 +46,7 @@ def hosted():
 
 def plan(book, *edits, locked=(), **settings):
     asked = [RequestedEdit(range=at, kind=kind, content=content) for at, kind, content in edits]
-    engines = Engines(WorkbookIndex.build(book.workbook), "results", Settings(**settings))
+    engines = Engines(WorkbookIndex.build(book.workbook), "results", lambda: Settings(**settings))
     return make_plan(book.workbook, asked, [locate(book.workbook, text) for text in locked], engines=engines)
 
 

@@ -1,5 +1,6 @@
 """The command that carries out a list of edits on a workbook file."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +26,8 @@ def apply(
     from gridmate.cli.proposal_text import applied_lines
     from gridmate.file_host.applying import apply_edits
 
+    # Nearly all that it makes is in use until it ends.
+    gc.disable()
     listed = _edits_in(edits.read())
     with progress_bar(f"Reading {file.name}") as progress:
         applied = apply_edits(file, listed, out, overwrite=overwrite, progress=progress)

@@ -3,7 +3,7 @@
 An index is immutable, so any thread may use it. The next version's shares whatever an edit did not touch.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -24,7 +24,7 @@ from gridmate.workbook.layout.lines import Line, Naming, line_at, naming_of
 from gridmate.workbook.layout.meaning import LARGE_TABLE_ROWS, Clues, KeyCells, find_key_cells
 from gridmate.workbook.layout.profile import TableProfile
 from gridmate.workbook.layout.units import scale_stated
-from gridmate.workbook.moved_rows import find_moves
+from gridmate.workbook.moved_rows import RowMove, find_moves
 from gridmate.workbook.sheet import Row, Sheet
 from gridmate.workbook.workbook import Workbook
 
@@ -59,11 +59,11 @@ class SheetIndex:
     written: dict[int, WrittenRow] = field(default_factory=dict, repr=False)
     """Kept by `notation`, and shared between versions."""
 
-    @staticmethod
-    def empty(sheet: Sheet, date1904: bool) -> "SheetIndex":
+    @classmethod
+    def empty(cls, sheet: Sheet, date1904: bool) -> "SheetIndex":
         bare = Sheet(sheet.id, sheet.name)
         layout = Layout(date1904=date1904)
-        return SheetIndex(bare, layout, Clues.of(bare, layout), LayerLookup(bare.layers))
+        return cls(bare, layout, Clues.of(bare, layout), LayerLookup(bare.layers))
 
     def updated(self, sheet: Sheet) -> "SheetIndex":
         if sheet is self.sheet:
@@ -73,12 +73,15 @@ class SheetIndex:
         clues = self.clues
         if layout is not self.layout or sheet.name != self.sheet.name:
             clues = Clues.of(sheet, layout)
-        pages = pages_of(sheet, layout.date1904, self.pages, moves)
+        pages = self._pages_of(sheet, moves)
         earlier = {profile.area._replace(bottom=0): profile for profile in self.profiles}
         large = [area for area in layout.record_areas if area.height >= LARGE_TABLE_ROWS][:_MOST_PROFILES]
         profiles = tuple(TableProfile.of(sheet, area, earlier.get(area._replace(bottom=0))) for area in large)
         written = self.written if sheet.arrays == self.sheet.arrays else {}
-        return SheetIndex(sheet, layout, clues, self.layers.updated(sheet.layers), pages, profiles, written)
+        return type(self)(sheet, layout, clues, self.layers.updated(sheet.layers), pages, profiles, written)
+
+    def _pages_of(self, sheet: Sheet, moves: Sequence[RowMove]) -> Mapping[int, Page]:
+        return pages_of(sheet, self.layout.date1904, self.pages, moves)
 
     def lines(self, row: int) -> tuple[Line, ...]:
         return self.layout.lines(self.sheet, row)

@@ -1,11 +1,15 @@
 """An index for one job on a few sheets, such as editing a file. It can name cells, but nothing can be searched."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from gridmate.context.index import SheetIndex, WorkbookIndex
+from gridmate.context.postings import Page, pages_of
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.layout.meaning import find_key_cells
+from gridmate.workbook.moved_rows import RowMove
+from gridmate.workbook.sheet import Sheet
 from gridmate.workbook.workbook import Workbook
 
 
@@ -34,7 +38,7 @@ class _Sheets(Mapping[int, SheetIndex]):
 
     def __getitem__(self, id: int) -> SheetIndex:
         sheet = self._workbook.sheets_by_id[id]
-        known = self.laid_out.get(id) or SheetIndex.empty(sheet, self._workbook.date1904)
+        known = self.laid_out.get(id) or _LazySheetIndex.empty(sheet, self._workbook.date1904)
         self.laid_out[id] = known.updated(sheet)
         return self.laid_out[id]
 
@@ -43,3 +47,29 @@ class _Sheets(Mapping[int, SheetIndex]):
 
     def __len__(self) -> int:
         return len(self._workbook.sheets)
+
+
+class _LazySheetIndex(SheetIndex):
+    def _pages_of(self, sheet: Sheet, moves: Sequence[RowMove]) -> Mapping[int, Page]:
+        return _Pages(sheet, self.layout.date1904)
+
+
+class _Pages(Mapping[int, Page]):
+    """They hold the sheet's words, which naming a cell does not need."""
+
+    def __init__(self, sheet: Sheet, date1904: bool) -> None:
+        self._sheet = sheet
+        self._date1904 = date1904
+
+    @cached_property
+    def _read(self) -> Mapping[int, Page]:
+        return pages_of(self._sheet, self._date1904, {}, ())
+
+    def __getitem__(self, number: int) -> Page:
+        return self._read[number]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._read)
+
+    def __len__(self) -> int:
+        return len(self._sheet.pages)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -28,12 +28,14 @@ from gridmate.proposals.reports import Verdict, read_report, result_of
 from gridmate.proposals.writes.rows import batch_of
 from gridmate.protocol.files import AppliedEdits, FailingCheck, Uncalculated
 from gridmate.protocol.proposals import Batch, Claim, ProposedEdit, PutRows, Report, Write
-from gridmate.settings import load_settings
 from gridmate.workbook.anchors import MoveLog, Recorded
 from gridmate.workbook.comparison import Differences, compare
 from gridmate.workbook.dependencies.sensitivities import outdated_tables
 from gridmate.workbook.effects import Effect
 from gridmate.workbook.references import range_of
+
+if TYPE_CHECKING:
+    from gridmate.settings import Settings
 
 # No request has to carry them and nobody reviews them one by one, so a file takes more than a proposal does.
 MAX_EDITS = 20_000
@@ -135,7 +137,7 @@ class _Applying:
     def _make_round(self, asked: list[RequestedEdit], made: int) -> None:
         workbook = self.file.workbook
         index = self._index = self._index.updated(workbook)
-        engines = Engines(index, self._key, load_settings())
+        engines = Engines(index, self._key, _settings)
         try:
             plan = make_plan(
                 workbook, asked, engines=engines, most_cells=self._room, first_number=made + 1, can_undo=False
@@ -144,17 +146,17 @@ class _Applying:
             if refusal.message == NOTHING_TO_CHANGE:
                 return
             raise
-        self._carry_out(plan)
+        written = filter(None, (plan.final_region(edit) for edit in plan.edits if edit.sets_contents))
+        if any(edit.formulas for edit in plan.edits) or any(map(index.graph.is_read, written)):
+            start_engine_ahead()
         self._room -= sum(len(edit.cells) for edit in plan.edits)
         first = len(self._shown)
         for edit in preview(plan, index, PAST_THE_LIMITS):
             edit.needs = [need.model_copy(update={"edit": first + need.edit}) for need in edit.needs]
             self._shown.append(edit)
+        self._carry_out(plan)
 
     def _carry_out(self, plan: Plan) -> None:
-        written = filter(None, (plan.final_region(edit) for edit in plan.edits if edit.sets_contents))
-        if any(edit.formulas for edit in plan.edits) or any(map(self._index.graph.is_read, written)):
-            start_engine_ahead()
         writes = [step.write for step in plan.steps]
         batches = {place: batch_of(write) for place, write in enumerate(writes) if isinstance(write, PutRows)}
         verdict = read_report(plan.steps, self._write(writes, batches))
@@ -168,7 +170,7 @@ class _Applying:
 
     def _write(self, writes: list[Write], batches: Mapping[int, Batch]) -> Report:
         # The plan was made from these very bytes, so there is nothing to check first.
-        claim = Claim(proposal="", checks=[], writes=writes, seconds=0)
+        claim = Claim.model_construct(proposal="", checks=[], writes=writes, seconds=0)
         edited = self.file.edited(claim, batches, graph=self._index.graph)
         self.file = edited.file
         self._effects += edited.effects
@@ -177,6 +179,12 @@ class _Applying:
             self._not_calculated, edited.effects, edited.file.workbook, edited.not_calculated
         )
         return edited.report
+
+
+def _settings() -> "Settings":
+    from gridmate.settings import load_settings
+
+    return load_settings()
 
 
 def _failing_checks(index: WorkbookIndex, change: Differences) -> list[FailingCheck]:

@@ -11,7 +11,7 @@ from datetime import date, datetime, time, timedelta
 from math import isfinite
 from typing import BinaryIO
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -56,7 +56,7 @@ _SECONDS_A_DAY = 86_400
 
 # The library gives a duration of a day or more in an .ods as it is written there.
 _ODS_DURATION = re.compile(r"-?PT[0-9]{1,8}H[0-5][0-9]M[0-5][0-9](?:\.[0-9]{1,6})?S")
-_DURATION = TypeAdapter(timedelta)
+_DURATION = TypeAdapter(timedelta, config=ConfigDict(defer_build=True))
 
 _Given = int | float | str | bool | time | date | datetime | timedelta
 

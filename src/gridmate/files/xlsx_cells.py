@@ -1,9 +1,12 @@
 """Reads the cells of one worksheet of an .xlsx."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import cache
+from string import digits
 from xml.etree.ElementTree import Element
 
 from gridmate.files.number_formats import serial_date
@@ -12,13 +15,21 @@ from gridmate.files.stored_formulas import shown_formula
 from gridmate.files.tiles import FileCell
 from gridmate.files.xlsx_book import Book, unescaped
 from gridmate.protocol.changes import MAX_FORMULA_CHARS, MAX_TEXT_CHARS, ArrayEntry, ArrayKind, CellError
-from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, cell_name, column_letters, quote_sheet
+from gridmate.workbook.addresses import (
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Area,
+    cell_name,
+    column_letters,
+    column_number,
+    quote_sheet,
+)
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.values import Value
 
 SHEET_LISTS = {"sheetData", "mergeCells", "cols", "hyperlinks", "dataValidations"}
 
-_COLUMNS = {column_letters(column): column for column in range(1, MAX_COLUMNS + 1)}
+_COLUMN_LETTERS = re.compile("[A-Z]{1,3}")
 # Excel's longest error is far shorter.
 _MAX_ERROR_CHARS = 40
 
@@ -55,7 +66,14 @@ def text_of(item: Element) -> str:
 
 def column_after(previous: int, address: str | None) -> int:
     """A cell that gives no address follows the one before it."""
-    return _COLUMNS[address.rstrip("0123456789") if address else column_letters(previous + 1)]
+    return _column_of(address.rstrip(digits) if address else column_letters(previous + 1))
+
+
+@cache
+def _column_of(letters: str) -> int:
+    if not _COLUMN_LETTERS.fullmatch(letters) or column_number(letters) > MAX_COLUMNS:
+        raise ValueError("no such column")
+    return column_number(letters)
 
 
 def stored_number(text: str) -> Value:
@@ -120,7 +138,8 @@ class SheetReader:
     def _cells(self, row_element: Element, row: int) -> list[FileCell]:
         cells: list[FileCell] = []
         column = 0
-        self._placeholder_arrays = [area for area in self._placeholder_arrays if area.bottom >= row]
+        if self._placeholder_arrays:
+            self._placeholder_arrays = [area for area in self._placeholder_arrays if area.bottom >= row]
         for cell in row_element.findall("c"):
             column = column_after(column, cell.get("r"))
             if not len(cell):
@@ -139,6 +158,8 @@ class SheetReader:
     def _value(self, cell: Element) -> Value:
         kind = cell.get("t")
         saved = cell.findtext("v")
+        if kind is None and saved:
+            return stored_number(saved)
         if kind == "inlineStr" and (inline := cell.find("is")) is not None:
             return text_of(inline)
         if kind == "s" and saved:

@@ -1,15 +1,20 @@
 """What lets an edit run a query or recalculate while it is planned, on the workbook as the edits before it leave it."""
 
 import asyncio
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from gridmate.analysis.query import Answer, Catalog, query
 from gridmate.analysis.what_if import Outcome, sweep
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Code, Refusal
-from gridmate.settings import Settings
 from gridmate.workbook.addresses import Region
 from gridmate.workbook.workbook import Workbook
+
+# Few plans need these, and they take long to import.
+if TYPE_CHECKING:
+    from gridmate.analysis.query import Answer
+    from gridmate.settings import Settings
 
 # Each may take a tool's whole time, once for the preview and once more for the claim.
 _MOST_RUNS = 10
@@ -18,17 +23,23 @@ _MOST_RUNS = 10
 class Engines:
     """It serves one plan. That is made on a thread, so each job is awaited on a loop of its own."""
 
-    def __init__(self, index: WorkbookIndex, key: Hashable, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, index: WorkbookIndex, key: Hashable, settings: Callable[[], "Settings"]) -> None:
+        self._settings = settings
         self._index = index
         self._key = key
         self._runs = 0
+
+    @cached_property
+    def settings(self) -> "Settings":
+        return self._settings()
 
     def index(self, workbook: Workbook) -> WorkbookIndex:
         self._index = self._index.updated(workbook)
         return self._index
 
-    def query(self, index: WorkbookIndex, sql: str) -> Answer:
+    def query(self, index: WorkbookIndex, sql: str) -> "Answer":
+        from gridmate.analysis.query import Catalog, query
+
         self._begin(index)
         return asyncio.run(query(Catalog(index), sql, self._key, self.settings.tool_seconds, for_a_sheet=True))
 

@@ -103,7 +103,7 @@ class WorkbookProposals:
     async def plan(self, edits: Sequence[EditInput], state: State) -> Plan:
         locks = await current_locks(self._database, self.mirror.key, state)
         edits, pasts = await read_pasts(self.mirror, edits, state)
-        engines = Engines(await self.mirror.index(state), self.mirror.topic, self._settings)
+        engines = Engines(await self.mirror.index(state), self.mirror.topic, lambda: self._settings)
         return await asyncio.to_thread(make_plan, state.workbook, edits, locks, pasts, engines)
 
     async def add(self, stored: StoredProposal, state: State) -> StoredProposal:

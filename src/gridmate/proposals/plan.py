@@ -426,7 +426,8 @@ class Planner:
             self.plan.steps.append(WriteStep(write=write, lacks_revert=True))
         # Contents go last: a formula that is entered under the Text format stays text.
         for (name, aspect), cells in sorted(self._puts.items(), key=lambda item: item[0][1] == "content"):
-            step = WriteStep(write=put_cells(name, aspect, cells), lacks_revert=aspect != "content")
+            # To check a step, pydantic would first build the schema of every kind of write.
+            step = WriteStep.model_construct(write=put_cells(name, aspect, cells), lacks_revert=aspect != "content")
             if aspect == "content":
                 sheet = self.stage.before.sheet(name)
                 revert = put_cells(name, aspect, {at: content_of(sheet.cell(*at), *at) for at in cells})

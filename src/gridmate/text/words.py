@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import Stemmer  # type: ignore[import-not-found]
 
@@ -21,15 +21,12 @@ STOP_WORDS = frozenset(_COMMON.split())
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _INDIC = "\u0900-\u0963\u0970-\u0dff"
 _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[{_INDIC}])"
-_WORD = re.compile(
-    rf"""
+_WORD = rf"""
       ([{UNSPACED}]+)
     | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d) | \d+\.\d+
     | {_LETTER}{{3,}} | {_LETTER}{{1,2}}(?:\d+(?:{_LETTER}(?!{_LETTER}))?)?
     | \d+(?:{_LETTER}{{1,2}}(?!{_LETTER}))?
-    """,
-    re.VERBOSE,
-)
+"""
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
 _JOINED_LETTERS = re.compile(r"\b([a-z]{1,2})(?: ?& ?|/)([a-z])\b")
 _CONTRACTION = re.compile(r"['’](?:s|d|ll|re|ve|m)\b")
@@ -49,12 +46,18 @@ def words(text: str) -> list[str]:
     if "&" in text or "/" in text:
         text = _JOINED_LETTERS.sub(r"\1\2", text)
     found: list[str] = []
-    for match in _WORD.finditer(text):
+    for match in _word_pattern().finditer(text):
         if unspaced := match[1]:
             found += (unspaced[start : start + 2] for start in range(max(len(unspaced) - 1, 1)))
         else:
             found.append(match[0][:_LONGEST_WORD].replace(",", ""))
     return found
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    """Its wide ranges take 10 ms to compile, and some commands split no text."""
+    return re.compile(_WORD, re.VERBOSE)
 
 
 def folded(text: str) -> str:

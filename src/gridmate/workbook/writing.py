@@ -19,12 +19,13 @@ def written_rows(sheet: Sheet, change: SetCells) -> Rows:
     top, left, _, _ = Area.parse(change.at)
     columns = tuple(range(left, left + len(change.values[0])))
     right = columns[-1]
-    formulas: tuple[Formula | None, ...] = (None,) * len(columns)
+    nothing = (None,) * len(columns)
+    formulas: tuple[Formula | None, ...] = nothing
     shapes = RowShapes()
     for index, values in enumerate(change.values):
         number = top + index
         old = sheet.row(number)
-        kept = old.between(left, right)
+        kept = old.between(left, right) if old.columns else old
         is_filled = kept.columns == columns
         if change.formulas:
             formulas = _parse_row(change.formulas[index], number, columns, kept.formulas if is_filled else formulas)
@@ -32,8 +33,16 @@ def written_rows(sheet: Sheet, change: SetCells) -> Rows:
             formats = tuple([None if format in ("General", "") else format for format in change.formats[index]])
         elif is_filled:
             formats = kept.formats
+        elif not kept.columns:
+            formats = nothing
         else:
             formats = tuple(map(dict(zip(kept.columns, kept.formats, strict=True)).get, columns))
+        # As all are while a workbook is loaded.
+        if not old.columns:
+            new = _without_empty_cells(Row(columns, tuple(values), formulas, formats))
+            if new.columns:
+                yield number, shapes.share(new)
+            continue
         # In most edits only values change: a new input, and what it recalculates.
         if is_filled and (formulas, formats) == (kept.formulas, kept.formats) and not _may_hold_empty_cells(values):
             start = old.columns.index(left)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
-from gridmate.analysis.query import Answer
 from gridmate.errors import Code, Refusal
 from gridmate.files.number_formats import serial_date
 from gridmate.proposals.contents import Position, count, same
@@ -18,6 +18,9 @@ from gridmate.protocol.proposals import Caution, Held, TextContent
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.layout.display import moment_of, style_of
 from gridmate.workbook.sheet import Row
+
+if TYPE_CHECKING:
+    from gridmate.analysis.query import Answer
 
 _PREVIEWED_CELLS = 200
 # Excel keeps 15 significant digits of a number.
@@ -77,7 +80,7 @@ class QueryEdit(ResultEdit, kind="query"):
     def is_foreseeable(self) -> bool:
         return False
 
-    def _answer(self, planner: Planner) -> Answer:
+    def _answer(self, planner: Planner) -> "Answer":
         engines = planner.engines
         index = engines.index(planner.workbook)
         answer = engines.query(index, self.asked.content)
@@ -158,7 +161,7 @@ def _content(item: object, date1904: bool) -> Held:
     return _content(str(item), date1904)
 
 
-def _column_formats(answer: Answer) -> dict[int, str]:
+def _column_formats(answer: "Answer") -> dict[int, str]:
     """For the columns of dates and times, by their places."""
     formats = dict.fromkeys(answer.durations, _DURATION_FORMAT)
     for across in range(len(answer.columns)):

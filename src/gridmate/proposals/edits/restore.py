@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from gridmate.analysis.comparison import structure_of
 from gridmate.errors import Code, Refusal
 from gridmate.proposals.contents import Position, count, some
 from gridmate.proposals.edits.restore_parts import (
@@ -303,6 +302,9 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
         alignment = self._alignment()
         names = None if sheets is None else {each.name for each in alignment.new.sheets if each.id in sheets}
         differences = replace(find_differences(alignment, "unknown"), layers=layer_edits(alignment, "unknown"))
+        # It takes long to import, and no other edit needs it.
+        from gridmate.analysis.comparison import structure_of
+
         changes = structure_of(Comparison(alignment, differences))
         left = [each.text for each in changes if each.op != "arrays" and (names is None or each.sheet in names)]
         if left:

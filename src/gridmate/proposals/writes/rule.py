@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from pydantic import BaseModel
-
 from gridmate.errors import Code, Refusal
 from gridmate.protocol.changes import Change
+from gridmate.protocol.model import Model
 from gridmate.protocol.objects import HeldChart, ObjectReading
 from gridmate.protocol.proposals import (
     DefineName,
@@ -32,13 +31,13 @@ _UNKNOWN_TO_HOST = "the pane or program that holds this workbook is older than t
 W = TypeVar("W")
 
 
-class NameRevert(BaseModel):
+class NameRevert(Model):
     write: DefineName
     only_if: str | None
     """None if the name must not exist."""
 
 
-class TableRevert(BaseModel):
+class TableRevert(Model):
     name: str
     only_if: str | None
     """The table's range once the deleted cells are back. None if it went with them."""
@@ -47,7 +46,7 @@ class TableRevert(BaseModel):
     write: SetTable | None = None
 
 
-class ChartRevert(BaseModel):
+class ChartRevert(Model):
     """A chart just before and just after a delete."""
 
     sheet: str
@@ -57,7 +56,7 @@ class ChartRevert(BaseModel):
     after: HeldChart | None = None
 
 
-class WriteStep(BaseModel):
+class WriteStep(Model):
     """A write, with the cells and names that it overwrites or damages, as they were. It is stored as JSON."""
 
     write: Write

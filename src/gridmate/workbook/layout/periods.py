@@ -155,12 +155,13 @@ _SPELLINGS: list[tuple[str, Callable[..., Period]]] = [
     (rf"(\d{{1,4}}(?=st|nd|rd|th)|{_NUMBER})(?:st|nd|rd|th)?[- ](?:\w+ )?({_UNIT})", lambda n, u: _counted(u, n)),
     (rf"(?:(?<=after )|(?<=in )|(?<=at ))(\d{{1,3}}|{_NUMBER}) ({_UNIT})s", lambda n, u: _counted(u, n)),
 ]
-_READERS = {f"s{place}": (re.compile(pattern).groups, read) for place, (pattern, read) in enumerate(_SPELLINGS)}
 _ANY = re.compile(
     r"(?<![a-zß-öø-ž0-9$.])(?:"
     + "|".join(f"(?P<s{place}>{pattern})" for place, (pattern, _) in enumerate(_SPELLINGS))
     + r")(?![a-zß-öø-ž0-9%]|[.,]\d{3}\b|\.\d)"
 )
+_STARTS = [*_ANY.groupindex.values(), _ANY.groups + 1]
+_READERS = {f"s{at}": (slice(_STARTS[at], _STARTS[at + 1] - 1), read) for at, (_, read) in enumerate(_SPELLINGS)}
 _BETWEEN_PARTS = re.compile(r"[\s,/-]*(?:of |in |de )?")
 _TIME_WORD = re.compile(rf"\b(?:(?:{_UNIT})s?|fy|yr|mo|wk|time|timeline|age|date)\b")
 
@@ -223,8 +224,7 @@ def counted_keys(periods: Mapping[int, Period]) -> Iterator[tuple[str, int]]:
 def _parts(text: str) -> Iterator[Found]:
     for match in _ANY.finditer(text):
         groups, read = _READERS[match.lastgroup or ""]
-        first = _ANY.groupindex[match.lastgroup or ""]
-        yield Found(match.start(), match.end(), read(*match.groups()[first : first + groups]))
+        yield Found(match.start(), match.end(), read(*match.groups()[groups]))
 
 
 def _complete_each_other(one: Period, other: Period) -> bool:
