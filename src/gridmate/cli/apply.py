@@ -23,11 +23,11 @@ def apply(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Edit a workbook file, recalculate what follows, and save it under a new name. Needs no model."""
+    # Nearly all that it makes is in use until it ends.
+    gc.disable()
     from gridmate.cli.proposal_text import applied_lines
     from gridmate.file_host.applying import apply_edits
 
-    # Nearly all that it makes is in use until it ends.
-    gc.disable()
     listed = _edits_in(edits.read())
     with progress_bar(f"Reading {file.name}") as progress:
         applied = apply_edits(file, listed, out, overwrite=overwrite, progress=progress)

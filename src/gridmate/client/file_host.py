@@ -10,12 +10,12 @@ from typing import Self
 
 from gridmate.client.connection import Client
 from gridmate.errors import Refusal
-from gridmate.file_host.workbook_file import Edited, WorkbookFile, editable_changes
+from gridmate.file_host.workbook_file import Edited, WorkbookFile, editable
 from gridmate.files.editing.carry_out import WRITES
 from gridmate.files.editing.saving import Destination
-from gridmate.files.read import workbook_of
+from gridmate.files.read import read_stream, workbook_of
 from gridmate.proposals.contents import some
-from gridmate.protocol.changes import SetProperties
+from gridmate.protocol.changes import Change, SetProperties
 from gridmate.protocol.proposals import MAX_NOTE_CHARS, MAX_NOTES, Claim, Proposal, PutRows, Report
 
 _RETRY_SECONDS = 1
@@ -50,9 +50,7 @@ class FileHost:
 
     async def __aenter__(self) -> Self:
         content = await asyncio.to_thread(self._open)
-        read = await asyncio.to_thread(
-            lambda: list(editable_changes(content, self._path.name, self._progress, self.warnings.append))
-        )
+        read = await asyncio.to_thread(self._read, content)
         self._file = WorkbookFile(content, await asyncio.to_thread(workbook_of, read))
         await self._client.sync(read, WRITES)
         self._task = asyncio.create_task(self._write_approved())
@@ -79,6 +77,10 @@ class FileHost:
         self._save = destination.save
         self._saved = f"The file is saved as {Path(self._out).name}."
         return destination.original
+
+    def _read(self, content: bytes) -> list[Change]:
+        name = self._path.name
+        return list(read_stream(editable(content, name), name, self._progress, warn=self.warnings.append))
 
     async def _write_approved(self) -> None:
         while True:

@@ -1,5 +1,6 @@
 """Edits a file with no hub. A proposal's own functions plan, preview and judge, and nothing is stored."""
 
+import gc
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
@@ -14,10 +15,10 @@ from gridmate.analysis.recalculation import NotCalculated
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.lazy_index import LazyIndex
 from gridmate.errors import Code, Refusal, invalid_items
-from gridmate.file_host.workbook_file import WorkbookFile, editable_changes, still_left
+from gridmate.file_host.workbook_file import WorkbookFile, editable, still_left
 from gridmate.files.editing.carry_out import WRITES
 from gridmate.files.editing.saving import Destination
-from gridmate.files.read import workbook_of
+from gridmate.files.read import workbook_in
 from gridmate.files.xlsx import TO_GET_VALUES
 from gridmate.proposals.cautions import PAST_THE_LIMITS
 from gridmate.proposals.edits import RequestedEdit
@@ -67,8 +68,9 @@ def apply_edits(
         raise invalid_items(failure) from None
     destination = Destination(Path(file), Path(out), overwrite=overwrite)
     warnings: list[str] = []
-    changes = editable_changes(destination.original, Path(file).name, progress, warnings.append)
-    original = WorkbookFile(destination.original, replace(workbook_of(changes), host_writes=WRITES))
+    name = Path(file).name
+    workbook = workbook_in(editable(destination.original, name), name, progress, warn=warnings.append)
+    original = WorkbookFile(destination.original, replace(workbook, host_writes=WRITES))
     applying = _Applying(original, file)
     applying.make(asked)
     applied = applying.report(str(out), warnings)
@@ -109,6 +111,8 @@ class _Applying:
                     cause = f"{edit}: It goes by values that are not calculated. {TO_GET_VALUES}"
                     raise Refusal(waiting.code, cause) from None
                 made += ready
+                # The round's parsed parts refer to each other, and the command turns the collector off.
+                gc.collect(0)
         cause = f"At most {MAX_ROUNDS - 1} edits of a list can go by values that the edits before them move."
         raise Refusal(Code.TOO_LARGE, f"{cause} Split it before edit {made + 1}.")
 

@@ -14,9 +14,9 @@ from gridmate.files.editing.carry_out import carry_out
 from gridmate.files.editing.layers.refreshing import refresh_objects
 from gridmate.files.editing.results import is_unfinished, spilling_formulas, write_results
 from gridmate.files.read import MAX_CELLS, is_xlsx, read_stream, workbook_of
-from gridmate.files.tiles import Tiler
+from gridmate.files.rows import RowKeeper
 from gridmate.files.xlsx import read_xlsx
-from gridmate.protocol.changes import Change, SetCells
+from gridmate.protocol.changes import Change, SetSheet
 from gridmate.protocol.proposals import Batch, Claim, Report, Write
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.apply import apply_changes
@@ -101,16 +101,14 @@ class Edited(NamedTuple):
     """What takes a mirror from the earlier version to this one."""
 
 
-def editable_changes(
-    content: bytes, name: str, progress: Callable[[float], None] | None, warn: Callable[[str], None]
-) -> Iterator[Change]:
-    """As `read_changes`, but it first refuses a file that could not be saved whole."""
+def editable(content: bytes, name: str) -> io.BytesIO:
+    """The file to read, unless it could not be saved whole."""
     if not is_xlsx(io.BytesIO(content)):
         # The reader knows best what is wrong with a file that it cannot read at all.
-        next(read_stream(io.BytesIO(content), name, warn=warn), None)
+        next(read_stream(io.BytesIO(content), name, warn=lambda line: None), None)
         raise Refusal(Code.UNREADABLE, f"Only .xlsx and .xlsm files can be edited. Save {name} as one in Excel.")
     EditedBook(content)
-    return read_stream(io.BytesIO(content), name, progress, warn=warn)
+    return io.BytesIO(content)
 
 
 class _Round(NamedTuple):
@@ -141,11 +139,10 @@ class _Draft:
             return
         structure = list(filter(None, map(structure_change, self._writes[self._made : made])))
         moved, effects = apply_changes(self.workbook, structure, note_cells=False)
-        read = self._read_changed_sheets()
-        others: list[Change] = [change for change in read if not isinstance(change, SetCells)]
+        others, read = self._read_changed_sheets()
         before = apply_changes(moved, others, note_cells=False).workbook
         trail = Trail(tuple(effect for effect in effects if isinstance(effect, Move)))
-        edited = self._with_cells_of(workbook_of(read), before)
+        edited = self._with_cells_of(read, before)
         found = self._recalculated(edited, trail)
         write_results(self.book, found.results)
         self.notes += found.notes + refresh_objects(self.book, moved, found.workbook, trail)
@@ -174,9 +171,12 @@ class _Draft:
         self.baseline = _Baseline(first, since + trail) if is_needed else None
         return found
 
-    def _read_changed_sheets(self) -> list[Change]:
+    def _read_changed_sheets(self) -> tuple[list[Change], Workbook]:
+        """The changes for all but their cells, and a workbook that has those."""
         saved = io.BytesIO(self.book.to_bytes())
-        return list(read_xlsx(saved, Tiler(MAX_CELLS), lambda share: None, lambda line: None, self.book.changed_sheets))
+        keeper = RowKeeper(MAX_CELLS)
+        changes = list(read_xlsx(saved, keeper, lambda share: None, lambda line: None, self.book.changed_sheets))
+        return changes, keeper.filled(workbook_of(change for change in changes if isinstance(change, SetSheet)))
 
     def _with_cells_of(self, read: Workbook, workbook: Workbook) -> Workbook:
         for name in self.book.changed_sheets:

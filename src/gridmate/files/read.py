@@ -11,10 +11,9 @@ from typing import BinaryIO
 
 from gridmate.errors import Code, Refusal
 from gridmate.files.decoding import FileKind, is_encrypted_office, kind_of
-from gridmate.files.delimited import read_delimited
 from gridmate.files.package import MIB, Package
+from gridmate.files.rows import RowKeeper
 from gridmate.files.tiles import Tiler
-from gridmate.files.values_only import read_values
 from gridmate.files.xlsx import read_xlsx
 from gridmate.files.xlsx_book import encrypted, unsupported
 from gridmate.protocol.changes import Change
@@ -58,6 +57,10 @@ def read_stream(
     warn: Callable[[str], None] = warnings.warn,
 ) -> Iterator[Change]:
     """As `read_changes`, for an open file that can seek. A CSV's sheet is called after `name`."""
+    # Most files are .xlsx, and need neither.
+    from gridmate.files.delimited import read_delimited
+    from gridmate.files.values_only import read_values
+
     report = progress or (lambda share: None)
     kind = kind_of(file)
     if kind is None:
@@ -90,7 +93,25 @@ def read_workbook(
     max_cells: int = MAX_CELLS,
     warn: Callable[[str], None] = warnings.warn,
 ) -> Workbook:
-    return workbook_of(read_changes(path, progress, max_cells, warn))
+    with _opened(path) as file:
+        return workbook_in(file, path.name, progress, max_cells, warn)
+
+
+def workbook_in(
+    file: BinaryIO,
+    name: str,
+    progress: Callable[[float], None] | None = None,
+    max_cells: int = MAX_CELLS,
+    warn: Callable[[str], None] = warnings.warn,
+) -> Workbook:
+    """The workbook that `read_stream` would build."""
+    if not is_xlsx(file):
+        return workbook_of(read_stream(file, name, progress, max_cells, warn))
+    report = progress or (lambda share: None)
+    keeper = RowKeeper(max_cells)
+    workbook = keeper.filled(workbook_of(read_xlsx(file, keeper, report, warn)))
+    report(1.0)
+    return workbook
 
 
 def read_upload(content: bytes, name: str, max_cells: int) -> tuple[list[Change], list[str]]:

@@ -1,6 +1,7 @@
 """The styles of an .xlsx, which its cells and its conditional formats name by number."""
 
 from collections import defaultdict
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from gridmate.files.colors import Colors
@@ -17,6 +18,9 @@ class Styles:
         self.colors = Colors(book, [color for each in self._lists["colors"] for color in each.findall("rgbColor")])
         self.of_cells = self._lists["cellXfs"]
         self.of_rules = self._lists["dxfs"]
+        # A thousand styles share a few dozen of each.
+        self._color_of_font = cache(self._font_color)
+        self._color_of_fill = cache(self._fill_color)
 
     def part(self, style: Element, kind: str) -> Element:
         """A cell style's `font`, `fill` or `border`."""
@@ -25,10 +29,15 @@ class Styles:
         return entries[index] if 0 <= index < len(entries) else Element(kind)
 
     def font_color(self, style: Element) -> str | None:
-        return self.colors.of(self.part(style, "font").find("color"))
+        return self._color_of_font(self.part(style, "font"))
 
     def fill_color(self, style: Element) -> str | None:
-        fill = self.part(style, "fill")
+        return self._color_of_fill(self.part(style, "fill"))
+
+    def _font_color(self, font: Element) -> str | None:
+        return self.colors.of(font.find("color"))
+
+    def _fill_color(self, fill: Element) -> str | None:
         return self.colors.of(fill.find("*[@patternType='solid']/fgColor")) or self.colors.of(fill.find("*/stop/color"))
 
 

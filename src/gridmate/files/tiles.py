@@ -35,9 +35,7 @@ class Tiler:
         """The rows must come from top to bottom."""
         batch: list[FileCell] = []
         batch_chars = 0
-        for row in filter(None, rows):
-            chars = _chars_in(row)
-            self._count(len(row), chars)
+        for row, chars in self.counted(rows):
             if batch and batch_chars + chars > _TILE_CHARS and row[0][0] > batch[-1][0]:
                 yield from _split(sheet, batch, batch_chars)
                 batch = []
@@ -51,12 +49,17 @@ class Tiler:
         if count > self.max_cells:
             raise Refusal(Code.TOO_LARGE, f"The file has more than {self.max_cells:,} cells, which is the limit.")
 
-    def _count(self, cells: int, chars: int) -> None:
-        self._cells += cells
-        self._chars += chars
-        self.check_cells(self._cells)
-        if self._chars > self._max_chars:
-            raise Refusal(Code.TOO_LARGE, f"The file holds over {self._max_chars:,} characters, which is the limit.")
+    def counted(self, rows: Iterable[list[FileCell]]) -> Iterator[tuple[list[FileCell], int]]:
+        """Those that have cells, each with its characters."""
+        for row in filter(None, rows):
+            chars = _chars_in(row)
+            self._cells += len(row)
+            self._chars += chars
+            self.check_cells(self._cells)
+            if self._chars > self._max_chars:
+                limit = f"{self._max_chars:,} characters"
+                raise Refusal(Code.TOO_LARGE, f"The file holds over {limit}, which is the limit.")
+            yield row, chars
 
 
 def _chars_in(cells: list[FileCell]) -> int:

@@ -55,6 +55,7 @@ class StyleRuns(Generic[_Value]):
         self._values = values
         self._columns: list[tuple[int, int, _Value | None]] = []
         self._closed: defaultdict[_Value, list[Area]] = defaultdict(list)
+        self._has_plain_columns = False
         self._count = 0
         self._open: dict[tuple[int, int, _Value], int] = {}
         """The stretches of the last row, each with the row in which it began."""
@@ -77,6 +78,9 @@ class StyleRuns(Generic[_Value]):
         cells = element.findall("c")
         styles = [cell.get("s") for cell in cells]
         row_style = element.get("s") if is_on(element.get("customFormat")) else None
+        # As in a sheet of bare data.
+        if not self._open and self._has_plain_columns and row_style is None and self._are_plain(styles):
+            return
         columns = _columns_of(cells)
         # Most rows of a long table look like the one above.
         if (pattern := (row_style, columns, styles)) == self._last_pattern:
@@ -97,6 +101,10 @@ class StyleRuns(Generic[_Value]):
     def _complete_columns(self) -> None:
         self.add_columns(Element("col"), 1, MAX_COLUMNS)
         self._columns = list(_joined(iter(self._columns)))
+        self._has_plain_columns = all(value is None for _, _, value in self._columns)
+
+    def _are_plain(self, styles: list[str | None]) -> bool:
+        return set(map(self._values.get, styles)) <= {None}
 
     def _begin(self, row: int, stretches: list[tuple[int, int, _Value | None]]) -> None:
         ended = self._open

@@ -191,7 +191,7 @@ class _Tally:
             else:
                 self._differs(cell, write.aspect, put.value, reading)
         reverts = [revert.model_copy(update={"only_if": only_if}), _format_revert(write, readings)]
-        return WriteStep(write=write, cells=[each for each in reverts if each.cells])
+        return WriteStep.model_construct(write=write, cells=[each for each in reverts if each.cells])
 
     def _differs(self, cell: Range, aspect: str, wanted: Held, reading: CellReading) -> None:
         # Excel may spell a formula or a format its own way. That is reported, but counts as written.

@@ -28,7 +28,7 @@ def written_rows(sheet: Sheet, change: SetCells) -> Rows:
         kept = old.between(left, right) if old.columns else old
         is_filled = kept.columns == columns
         if change.formulas:
-            formulas = _parse_row(change.formulas[index], number, columns, kept.formulas if is_filled else formulas)
+            formulas = parse_row(change.formulas[index], number, columns, kept.formulas if is_filled else formulas)
         if change.formats:
             formats = tuple([None if format in ("General", "") else format for format in change.formats[index]])
         elif is_filled:
@@ -96,7 +96,7 @@ def row_edits(number: int, old: Row, new: Row) -> Iterator[CellEdit]:
             yield CellEdit(number, column, was, now)
 
 
-def _parse_row(
+def parse_row(
     texts: Sequence[str | None], row: int, columns: Iterable[int], guesses: Iterable[Formula | None]
 ) -> tuple[Formula | None, ...]:
     # Most formulas are as they were, or are filled from above or from the left. Trying those is quicker than parsing.

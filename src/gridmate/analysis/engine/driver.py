@@ -43,6 +43,11 @@ _CIRCULAR = "meets a circular reference, and iteration is off"
 _loaded: "list[_Engine]" = []
 
 
+def start() -> None:
+    """To call it in a new worker is also to import this module there."""
+    runtime.start()
+
+
 def unreadable(texts: Mapping[Place, str]) -> list[Place]:
     import formulon
 

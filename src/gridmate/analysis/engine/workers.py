@@ -49,7 +49,7 @@ def start_engine_ahead() -> None:
     """For a caller that will soon want `own_engine`. The process starts on another core meanwhile."""
     if not _started_ahead and runtime.is_compiled():
         worker = Worker(_SECONDS_TO_COMPILE)
-        worker.warm_up(runtime.start)
+        worker.warm_up(driver.start)
         _started_ahead.append(worker)
 
 

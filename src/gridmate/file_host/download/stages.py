@@ -14,10 +14,10 @@ from gridmate.file_host.download.left_out import LeftOut
 from gridmate.file_host.download.looks import with_looks
 from gridmate.file_host.download.structure import structure_writes
 from gridmate.file_host.feeding import structure_change
-from gridmate.file_host.workbook_file import Edited, WorkbookFile, editable_changes
+from gridmate.file_host.workbook_file import Edited, WorkbookFile, editable
 from gridmate.files.editing.book import EditedBook
 from gridmate.files.editing.carry_out import carry_out
-from gridmate.files.read import workbook_of
+from gridmate.files.read import workbook_in, workbook_of
 from gridmate.proposals.contents import alike
 from gridmate.protocol.files import DownloadedFile, GridState, Uncalculated
 from gridmate.protocol.proposals import Claim, PutCells, Report, Write
@@ -38,8 +38,8 @@ def downloaded_file(original: bytes | None, grid_json: bytes) -> bytes:
     if [sheet.name for sheet in wanted.sheets] != [sheet.sheet for sheet in grid.sheets]:
         raise Refusal(Code.INVALID, "The grid's sheets are not those that its changes build.")
     content = blank_file(wanted) if original is None else original
-    changes = editable_changes(content, "the original", None, lambda line: None)
-    draft = _Draft(WorkbookFile(content, workbook_of(changes)))
+    workbook = workbook_in(editable(content, "the original"), "the original", warn=lambda line: None)
+    draft = _Draft(WorkbookFile(content, workbook))
 
     opened = draft.file.workbook if original is None else workbook_of(grid.opened)
     structure = structure_writes(draft.file.workbook, grid.sheets)

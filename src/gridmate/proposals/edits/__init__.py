@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from gridmate.proposals.edits import (
     cells,
@@ -22,6 +22,7 @@ from gridmate.proposals.edits.cells import read_number
 from gridmate.proposals.plan import PlannedEdit
 from gridmate.proposals.writes import why_not
 from gridmate.protocol.changes import MAX_TEXT_CHARS
+from gridmate.protocol.model import Model
 from gridmate.protocol.proposals import EditInput
 from gridmate.text.escape import one_line
 from gridmate.workbook.workbook import Workbook
@@ -72,7 +73,7 @@ class RequestedEdit(EditInput):
         return fields
 
 
-class Request(BaseModel):
+class Request(Model):
     summary: Annotated[str, Field(min_length=1, max_length=500, description="One line for the user: what and why.")]
     edits: Annotated[list[RequestedEdit], Field(min_length=1, max_length=MAX_EDITS)]
 

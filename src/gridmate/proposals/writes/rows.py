@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import cast
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import from_json, to_json
 
 from gridmate.errors import Code, Refusal
@@ -29,7 +29,7 @@ Grid = list[list[Held]]
 # Excel on the web takes 5 MB in a request or a response. A text is read back twice, and a character may take 3 bytes.
 BATCH_CELLS = 10_000
 BATCH_CHARS = 500_000
-_HELD = TypeAdapter[Held](Held)
+_HELD = TypeAdapter[Held](Held, config=ConfigDict(defer_build=True))
 _NEVER_REPORTED = "may keep its new number format, as the pane never reported the old"
 
 
