@@ -8,13 +8,25 @@ import pytest
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
 from gridmate.proposals.edits import RequestedEdit
+from gridmate.proposals.engines import Engines
 from gridmate.proposals.plan import make_plan
 from gridmate.proposals.preview import preview
 from gridmate.proposals.reports import read_report
 from gridmate.proposals.writes import Made, WriteRule, plan_undo
-from gridmate.protocol.changes import DropSheet, InsertOrDelete, RenameSheet, SetCharts, SetSheet, SyncBegin, SyncEnd
+from gridmate.protocol.changes import (
+    DropSheet,
+    InsertOrDelete,
+    RenameSheet,
+    SetArrays,
+    SetCharts,
+    SetSheet,
+    SetTables,
+    SyncBegin,
+    SyncEnd,
+)
 from gridmate.protocol.objects import HeldChart, ObjectReading
 from gridmate.protocol.proposals import Report
+from gridmate.settings import Settings
 from gridmate.workbook.references import locate
 from tests.support.edited_book import EditedBook
 from tests.support.grids import put
@@ -61,8 +73,13 @@ def edit(data, kind, content="", **more):
     return RequestedEdit(range=data, kind=kind, content=content, **more)
 
 
+def planned(book, edits, locks=()):
+    engines = Engines(WorkbookIndex.build(book.workbook), "charts", Settings)
+    return make_plan(book.workbook, edits, locks, engines=engines)
+
+
 def shown(book, *edits):
-    return preview(make_plan(book.workbook, edits), WorkbookIndex.build(book.workbook))[-1]
+    return preview(planned(book, edits), WorkbookIndex.build(book.workbook))[-1]
 
 
 @pytest.mark.parametrize(
@@ -85,13 +102,13 @@ def test_data_is_read_as_an_analyst_lays_it_out(book, data, type, categories, se
 
 
 def test_new_charts_stand_clear_of_cells_and_of_each_other_under_names_of_their_own(book):
-    plan = make_plan(book.workbook, [edit("M!A1:E2", "chart", "Pay")] * 2)
+    plan = planned(book, [edit("M!A1:E2", "chart", "Pay")] * 2)
     charts = [(step.write.chart.name, step.write.chart.range) for step in plan.steps]
     assert charts == [("Pay 2", "G17:N31"), ("Pay 3", "G33:N47")]
 
 
 def test_a_pivot_table_stands_clear_of_charts(book):
-    plan = make_plan(book.workbook, [edit("M!C1:D2", "pivot", "rows 2026; sum 2027")])
+    plan = planned(book, [edit("M!C1:D2", "pivot", "rows 2026; sum 2027")])
     assert plan.steps[0].write.pivot.range == "P1:Q3"
 
 
@@ -103,7 +120,7 @@ def test_extending_shows_the_new_year_and_needs_no_click(book):
 
 def test_a_chart_whose_ranges_are_unread_is_extended_by_the_host_and_shown_by_it(book):
     asked = edit("M!Unread", "change_chart", "extend E:E")
-    assert make_plan(book.workbook, [asked]).steps[0].write.through == "M!E:E"
+    assert planned(book, [asked]).steps[0].write.through == "M!E:E"
     picture = shown(book, asked).picture
     assert (picture.chart, picture.as_it_is.name) == (None, "Unread")
     assert "its cells are unread" in picture.notes[0]
@@ -166,7 +183,7 @@ def test_a_pivot_table_is_previewed_with_its_figures(book, content, rows):
 )
 def test_bad_input_is_refused_with_its_cause(book, asked, cause):
     with pytest.raises(Refusal) as refused:
-        make_plan(book.workbook, [asked])
+        planned(book, [asked])
     assert cause in refused.value.message
 
 
@@ -180,7 +197,7 @@ def test_bad_input_is_refused_with_its_cause(book, asked, cause):
 )
 def test_locks_hold(book, asked):
     with pytest.raises(Refusal, match="locked"):
-        make_plan(book.workbook, [asked], [locate(book.workbook, "M!H10")])
+        planned(book, [asked], [locate(book.workbook, "M!H10")])
 
 
 @pytest.mark.parametrize(
@@ -199,15 +216,52 @@ def test_what_loses_or_misleads_waits_for_a_click(book, asked, kind, words):
 
 
 @pytest.mark.parametrize(
-    ("row", "words"), [(["East", "Tea", 2026, "12"], "text in 1"), (["Total", None, None, 1017], "count twice")]
+    ("rows", "words"),
+    [
+        ([["East", "Tea", 2026, "12"]], ["text in 1"]),
+        ([["Total", None, None, 1017]], ["Row 6 looks like a total"]),
+        ([["East Total", None, None, 10], ["North", "Tea", 2026, "12"]], ["text in 1", "Row 6 looks like a total"]),
+        ([[None, None, None, ("=SUM(D2:D5)", 1017)], ["North", "Subtotal", None, 1]], ["Rows 6, 7 look like totals"]),
+        ([["North", "Total care kit", 2026, 12]], []),
+    ],
 )
-def test_a_pivot_table_warns_of_data_that_would_falsify_it(book, row, words):
-    book.edit(put("L!A6", [row]))
-    assert words in shown(book, edit("L!A1:E6", "pivot", "rows Region; sum Amount")).warnings[0].message
+def test_a_pivot_table_warns_of_data_that_would_falsify_it(book, rows, words):
+    book.edit(put("L!A6", rows))
+    warnings = shown(book, edit("L!A:E", "pivot", "rows Region; sum Amount")).warnings
+    assert all(said in warning.message for said, warning in zip(words, warnings, strict=True))
+
+
+def test_a_pivot_table_leaves_out_the_totals_row_of_a_table(book):
+    book.edit(put("L!A6", [["Total", None, None, ("=SUBTOTAL(109,Sales[Amount])", 1017)]]))
+    book.edit(SetTables(tables=[{"name": "Sales", "sheet": "L", "range": "A1:E6", "totals": True}]))
+    proposed = shown(book, edit("Sales", "pivot", "rows Item; sum Amount"))
+    assert (proposed.picture.rows[-1], proposed.warnings) == (["Grand Total", "1,017"], [])
+    assert planned(book, [proposed]).steps[0].write.pivot.source == "=Sales"
+
+
+@pytest.mark.parametrize(
+    "labels", [["Jan", "Feb", "April", "Dec"], ["Mon", "Fri"], ["Egypt", "Éire", "Eire 2", "Fiji"]]
+)
+def test_a_pivot_table_sorts_its_labels_as_excel_does(book, labels):
+    book.edit(put("Down!A5", [["Label", "Amount"], *([label, 1] for label in reversed(labels))]))
+    rows = shown(book, edit(f"Down!A5:B{5 + len(labels)}", "pivot", "rows Label; sum Amount")).picture.rows
+    assert [row[0] for row in rows[1:-1]] == labels
+
+
+def test_a_pivot_table_is_not_made_of_values_that_are_not_calculated(book):
+    asked = edit("L!A1:E5", "pivot", "rows Item; sum Amount")
+    book.edit(put("L!D2", [[("=Walk!B1:B4", 100)], [20], [-5], [115]]))
+    book.edit(SetArrays(sheet="L", arrays=[{"range": "D2:D5", "kind": "spill"}]))
+    assert shown(book, edit("M!C2", "number", "1"), asked).picture.rows[-1] == ["Grand Total", "230"]
+    with pytest.raises(Refusal, match="the edits before it change"):
+        planned(book, [edit("Walk!B2", "number", "1"), asked])
+    book.edit(put("Walk!B2", [[1]]), calculated=False)
+    with pytest.raises(Refusal, match="out of date"):
+        planned(book, [asked])
 
 
 def undo_of(book, asked, reading, *later):
-    steps, began = make_plan(book.workbook, [asked]).steps, book.version
+    steps, began = planned(book, [asked]).steps, book.version
     made = Made(read_report(steps, Report(readings=[[]], objects=[reading])).steps, began, began)
     book.edit(*later)
     return plan_undo(book.workbook, [made], book.events[began:])
@@ -236,7 +290,7 @@ def test_undo_spares_a_pivot_table_that_a_formula_now_reads(book):
 
 
 def test_a_report_that_excel_shows_other_figures_is_no_success(book):
-    steps = make_plan(book.workbook, [edit("L!A1:E5", "pivot", "rows Item; sum Amount")]).steps
+    steps = planned(book, [edit("L!A1:E5", "pivot", "rows Item; sum Amount")]).steps
     verdict = read_report(steps, Report(readings=[[]], objects=[ObjectReading(write=0, missed="shows other figures")]))
     assert (verdict.status, verdict.differing[0].subject) == ("partial", "The pivot table “Amount by Item” on L")
 

@@ -1,6 +1,7 @@
 """A restore brings back what an earlier version held, and an undo takes that back."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -8,12 +9,14 @@ from gridmate.analysis.comparison import structure_of
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
 from gridmate.proposals.edits import RequestedEdit
+from gridmate.proposals.engines import Engines
 from gridmate.proposals.past import Past
 from gridmate.proposals.plan import make_plan
 from gridmate.proposals.preview import preview
 from gridmate.proposals.reports import read_report
-from gridmate.proposals.writes import Made, plan_undo
+from gridmate.proposals.writes import Made, WriteRule, plan_undo
 from gridmate.protocol import changes as op
+from gridmate.settings import Settings
 from gridmate.workbook.addresses import cell_name, column_letters, quote_sheet
 from gridmate.workbook.comparison import compare
 from tests.support.edited_book import EditedBook
@@ -168,6 +171,19 @@ def test_a_spill_comes_back_as_its_formula_alone():
     book.edit(op.SetArrays(sheet="S", arrays=[]), put("E1", [[10], [20]]))
     book.restore("S")
     assert (book.content("E1"), book.content("E2")) == ("=B1:B2", None)
+
+
+def test_a_result_is_not_worked_out_from_formulas_that_the_same_proposal_restores():
+    book = Book(put("E1", [["Kind", "Sum"], ["Rent", ("=B1*2", 20)]]))
+    book.edit(put("F2", [[5]]))
+    edits = [
+        RequestedEdit(range="S!F2", kind="restore", content="0"),
+        RequestedEdit(range="S!E1:F2", kind="pivot", content="rows Kind; count Sum"),
+    ]
+    workbook = replace(book.workbook, host_writes=dict.fromkeys(WriteRule.by_op))
+    pasts = {"0": Past("Version 0", book.compared().alignment)}
+    with pytest.raises(Refusal, match="S!F2, which the edits before it change"):
+        make_plan(workbook, edits, (), pasts, Engines(WorkbookIndex.build(workbook), "restore", Settings))
 
 
 def test_a_formula_that_reaches_outside_is_warned_of():

@@ -208,7 +208,10 @@ def test_a_sensitivity_table_has_axes_and_says_that_it_holds_values():
         [9, 25, 50, 1000],
         [11, 35, 70, 1000],
     ]
-    write(book, ("Out!A1", "sensitivity", "S!B5; S!B3 = 5"))
+    smaller = ("Out!A1", "sensitivity", "S!B5; S!B3 = 5")
+    with pytest.raises(Refusal, match="table in A2:D4 would stay beside the new one"):
+        plan(book, smaller)
+    write(book, ("Out!A1:D4", "clear", ""), smaller)
     assert contents(book, "Out!A2:B3") == [["Cost", "Profit"], [5, 25]]
     assert len(book.workbook.names) == 2, "the new table's name takes the place of the old"
 
@@ -235,6 +238,29 @@ def test_it_is_out_of_date_until_what_feeds_it_changes_back(change, back):
     assert "sensitivity tables at Out!A2:D4 hold values from before" in doubts_of(WorkbookIndex.build(book.workbook))[0]
     book.edit(back)
     assert doubts_of(WorkbookIndex.build(book.workbook)) == []
+
+
+@pytest.mark.parametrize("formula", ["=B1*(Ledger!B2-Out!B9)+Out!B9", "=B1*(Out!B9-Ledger!B2)+Out!B9"])
+def test_it_is_out_of_date_once_a_formula_reads_the_same_cells_in_another_way(formula):
+    book = hosted()
+    book.edit(put("Ledger!B2", [[3]]), put("Out!B9", [[2]]))
+    book.edit(put("S!B5", [[("=B1*(Ledger!B2-Out!B9)+Ledger!B2", 13)]]))
+    write(book, ("Out!A1", "sensitivity", "S!B5; S!B1 = 9, 11"))
+    assert outdated(book) == []
+    book.edit(put("S!B5", [[(formula, 13)]]))
+    assert outdated(book) == ["Out!A2:B4"]
+
+
+@pytest.mark.parametrize(
+    ("own", "values", "written"),
+    [("0%", "8.5%, 9%", "0.0%"), ("0.00%", "8.5%", "0.00%"), ('0.0"x"', "7.25", "0.00"), ("#,##0", "9", "#,##0")],
+)
+def test_an_axis_shows_every_digit_of_its_values_and_the_preview_what_it_assumes(own, values, written):
+    book = hosted()
+    book.edit(put("S!B1", [[10]], format=own))
+    planned = plan(book, ("Out!A1", "sensitivity", f"S!B5; S!B1 = {values}"))
+    assert planned.after.sheet("Out").cell(3, 1).format == written
+    assert "nothing moves on the excluded sheets (Payroll)" in planned.edits[0].notes[-1]
 
 
 def test_it_stays_current_through_all_that_leaves_its_values_right():

@@ -7,11 +7,13 @@ import openpyxl
 import pytest
 from lxml import etree
 
+from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Refusal
 from gridmate.file_host.workbook_file import WorkbookFile
 from gridmate.files.editing.carry_out import WRITES
 from gridmate.files.read import read_stream, workbook_of
 from gridmate.proposals.edits import RequestedEdit
+from gridmate.proposals.engines import Engines
 from gridmate.proposals.plan import make_plan
 from gridmate.proposals.reports import read_report
 from gridmate.proposals.writes import WriteStep
@@ -19,6 +21,7 @@ from gridmate.proposals.writes.rows import batch_of
 from gridmate.proposals.writes.undo import Made, plan_undo
 from gridmate.protocol.changes import SyncBegin, SyncEnd
 from gridmate.protocol.proposals import Claim, PutRows
+from gridmate.settings import Settings
 from tests.support.files import parts_of
 from tests.support.package_faults import faults_of
 
@@ -43,7 +46,8 @@ class EditedFile:
     def edit(self, *edits):
         """Each is a range, a kind, a content, and perhaps a dict of other fields. Gives the notes."""
         fields = [{"range": at, "kind": kind, "content": content, **dict(*more)} for at, kind, content, *more in edits]
-        plan = make_plan(self.workbook, [RequestedEdit(**each) for each in fields])
+        engines = Engines(WorkbookIndex.build(self.workbook), "file", Settings)
+        plan = make_plan(self.workbook, [RequestedEdit(**each) for each in fields], engines=engines)
         verdict, notes = self._carry_out(plan.steps, is_undo=False)
         self._made.append(verdict.steps)
         return notes

@@ -16,7 +16,6 @@ PASSAGE_CHARS = 560
 INSTRUCTION = "!instruction"
 """The term of a user's passage that reads as a standing instruction. No word gives it."""
 
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 # `clean` takes this control character out of all that people write.
 _AFTER_HEADING = "\x1e"
 _SPEAKERS = {"user": "User", "assistant": "Assistant", "document": "Text"}
@@ -79,7 +78,7 @@ def _text_of(run: list[Passage]) -> str:
 
 def day_of(moment: float) -> str:
     day = datetime.fromtimestamp(moment, UTC)
-    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+    return f"{day.day} {day:%B %Y}"
 
 
 def time_of(moment: float) -> str:

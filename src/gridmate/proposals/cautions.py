@@ -120,7 +120,7 @@ def _circular(plan: Plan, edit: PlannedEdit, after: Graph, loops: Loops) -> Caut
         return None
     names = {name.casefold() for name in edit.names_defined(edit.asked)}
     for loop in loops.found:
-        is_in_loop = any(sheet == link.sheet and area.overlap(link.area) for sheet, area in loop for link in links)
+        is_in_loop = any(part.overlaps(link) for part in loop for link in links)
         if is_in_loop and (not names or _uses_a_name(after, loop, names)):
             through = some([spell(plan.after, part) for part in loop], most=3)
             return Caution(kind="circular", message=f"This is part of a circular reference, through {through}.")
@@ -190,7 +190,7 @@ def _feeding(graph: Graph, runs: list[Run], *, or_untraceably: bool) -> Callable
     on_the_way = (*runs, *(step.run for step in steps if step.run))
     if not walk.complete or (or_untraceably and any(run.untraceable - {"external link"} for run in on_the_way)):
         return lambda edit: True
-    return lambda edit: any(s.region.sheet == edit.sheet.id and s.region.area.overlap(edit.area) for s in steps)
+    return lambda edit: any(step.region.overlaps(edit.region) for step in steps)
 
 
 def _outside(edit: PlannedEdit, outlets: _Outlets) -> Caution | None:

@@ -34,22 +34,22 @@ class Engines:
         return self._settings()
 
     def index(self, workbook: Workbook) -> WorkbookIndex:
+        if workbook.syncing:
+            raise Refusal(Code.CONFLICT, "The workbook is still being read, so the result could be wrong. Try again.")
         self._index = self._index.updated(workbook)
         return self._index
 
     def query(self, index: WorkbookIndex, sql: str) -> "Answer":
         from gridmate.analysis.query import Catalog, query
 
-        self._begin(index)
+        self._count_run()
         return asyncio.run(query(Catalog(index), sql, self._key, self.settings.tool_seconds, for_a_sheet=True))
 
     def sweep(self, index: WorkbookIndex, output: Region, axes: Sequence[tuple[Region, list[float]]]) -> list[Outcome]:
-        self._begin(index)
+        self._count_run()
         return asyncio.run(sweep(index.graph, output, axes, self.settings.tool_seconds))
 
-    def _begin(self, index: WorkbookIndex) -> None:
-        if index.workbook.syncing:
-            raise Refusal(Code.CONFLICT, "The workbook is still being read, so the result could be wrong. Try again.")
+    def _count_run(self) -> None:
         self._runs += 1
         if self._runs > _MOST_RUNS:
             raise Refusal(Code.TOO_LARGE, f"A proposal can have at most {_MOST_RUNS} queries and sensitivity tables.")

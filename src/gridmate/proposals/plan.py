@@ -118,6 +118,10 @@ class PlannedEdit(ABC):
         return Range(self.sheet.name, self.area)
 
     @property
+    def region(self) -> Region:
+        return Region(self.sheet.id, self.area)
+
+    @property
     def size(self) -> int:
         """How many cells it changes."""
         return len(self.cells)
@@ -164,7 +168,7 @@ class PlannedEdit(ABC):
     def links(self) -> list[Region]:
         """The cells that it gives a formula or a name. A loop that it closes passes through them."""
         if self.formulas or self.names_defined(self.asked):
-            return [Region(self.sheet.id, self.area)]
+            return [self.region]
         return []
 
     def shown_cells(self) -> Iterable[tuple[Position, str, str]]:
@@ -202,22 +206,22 @@ class Plan:
 
     def final_place(self, edit: PlannedEdit, at: Position) -> Region | None:
         """Where one of the edit's cells is once all the edits are made."""
-        later = Trail(self.trail.moves[edit.moves_before :])
-        return later.region(Region.of_cell(edit.sheet.id, *at))
+        return self._moves_after(edit).region(Region.of_cell(edit.sheet.id, *at))
 
     def final_region(self, edit: PlannedEdit) -> Region | None:
-        later = Trail(self.trail.moves[edit.moves_before :])
-        return later.region(Region(edit.sheet.id, edit.area))
+        return self._moves_after(edit).region(edit.region)
 
     def final_links(self, edit: PlannedEdit) -> list[Region]:
-        later = Trail(self.trail.moves[edit.moves_before :])
-        moved = filter(None, map(later.region, edit.links()))
+        moved = filter(None, map(self._moves_after(edit).region, edit.links()))
         return [region for region in moved if region.sheet in self.after.sheets_by_id]
 
     def first_region(self, edit: PlannedEdit) -> Region | None:
         """Where the edit's range is before any edit is made. None if it lies in lines that the plan inserts."""
         earlier = Trail(self.trail.moves[: edit.moves_before])
-        return earlier.backwards().region(Region(edit.sheet.id, edit.area))
+        return earlier.backwards().region(edit.region)
+
+    def _moves_after(self, edit: PlannedEdit) -> Trail:
+        return Trail(self.trail.moves[edit.moves_before :])
 
 
 def make_plan(

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from gridmate.workbook.layout.display import style_of
+from gridmate.workbook.ordering import MONTHS
 from gridmate.workbook.sheet import Cell
 from gridmate.workbook.values import is_number
 
@@ -15,21 +16,7 @@ Series = Callable[[int], float | str]
 """Gives the value so many places after the last of the cells."""
 
 _YEARS = range(1900, 2201)
-_MONTHS = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
 # A quarter, a half or a month, which comes round again, or any other number.
 _PART = re.compile(rf"(?<![A-Za-z])(Q[1-4]|H[12]|{_MONTH})(?![A-Za-z])|(\d{{1,15}})")
 _IN_A_YEAR = {"Q": 4, "H": 2}
@@ -123,7 +110,7 @@ def _seasons(texts: Sequence[str]) -> Series | None:
     if len(parts) > 2 or sum(map(bool, parts)) > 1:
         return None
     name = next(filter(None, parts))
-    length = _IN_A_YEAR[name[0]] if name[1].isdigit() else len(_MONTHS)
+    length = _IN_A_YEAR[name[0]] if name[1].isdigit() else len(MONTHS)
     counts = [sum(_place_of(part, length) for part in _PART.finditer(text)) for text in texts]
     steps = {after - before if len(parts) > 1 else (after - before) % length for before, after in pairwise(counts)}
     step = steps.pop() if steps else 1
@@ -135,7 +122,7 @@ def _seasons(texts: Sequence[str]) -> Series | None:
 
     def later(places: int) -> str:
         year, place = divmod(counts[-1] + places * step, length)
-        season = f"{name[0]}{place + 1}" if name[1].isdigit() else _MONTHS[place][:letters]
+        season = f"{name[0]}{place + 1}" if name[1].isdigit() else MONTHS[place][:letters]
         return _PART.sub(lambda part: season if part[1] else _like(part[2], year), last)
 
     return later
@@ -147,7 +134,7 @@ def _place_of(part: re.Match[str], length: int) -> int:
         return int(part[2]) * length
     if part[1][1].isdigit():
         return int(part[1][1]) - 1
-    return [month[:3] for month in _MONTHS].index(part[1][:3])
+    return [month[:3] for month in MONTHS].index(part[1][:3])
 
 
 def _like(digits: str, number: int) -> str:

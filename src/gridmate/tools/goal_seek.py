@@ -5,12 +5,11 @@ from typing import Literal
 from pydantic import FiniteFloat
 
 from gridmate.analysis.what_if.goal_seek import DIGITS, Sought, goal_seek
-from gridmate.analysis.what_if.labels import labelled
+from gridmate.analysis.what_if.labels import assumptions, labelled
 from gridmate.context.index import WorkbookIndex
 from gridmate.protocol.analysis import GoalPoint, GoalSeekResult
 from gridmate.text.escape import one_line
 from gridmate.tools.recalculating import (
-    assumptions,
     figure,
     locate_cell,
     locate_input,

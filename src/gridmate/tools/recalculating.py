@@ -112,12 +112,5 @@ def outcome_text(index: WorkbookIndex, outcome: Outcome) -> str:
     return f"{text} ({move})"
 
 
-def assumptions(index: WorkbookIndex) -> list[str]:
-    excluded = [sheet.name for sheet in index.workbook.sheets if sheet.excluded]
-    if not excluded:
-        return []
-    return [f"This assumes that nothing moves on the excluded sheets ({one_line(', '.join(excluded))})."]
-
-
 def _values(index: WorkbookIndex, region: Region) -> list[Value]:
     return [sheet_of(index, region).cell(*at).value for at in region.area.positions()]

@@ -6,11 +6,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field, FiniteFloat
 
 from gridmate.analysis.what_if import Outcome, sweep
-from gridmate.analysis.what_if.labels import labelled
+from gridmate.analysis.what_if.labels import assumptions, labelled
 from gridmate.protocol.analysis import LabelledCell, SweepAxis, SweepGrid
 from gridmate.tools.recalculating import (
     address,
-    assumptions,
     figure,
     locate_cell,
     locate_input,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gridmate.analysis.what_if.labels import labelled
+from gridmate.analysis.what_if.labels import assumptions, labelled
 from gridmate.analysis.what_if.tornado import MAX_INPUTS, Swing, moved, tornado
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Code, Refusal
@@ -13,7 +13,6 @@ from gridmate.text.escape import one_line
 from gridmate.tools.recalculating import (
     MAX_SET,
     address,
-    assumptions,
     figure,
     locate_cell,
     locate_cells,

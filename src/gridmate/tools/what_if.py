@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from gridmate.analysis.what_if import Outcome, what_if
+from gridmate.analysis.what_if.labels import assumptions
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Code, Refusal
 from gridmate.proposals.edits import read_number
 from gridmate.text.escape import one_line
 from gridmate.tools.recalculating import (
     MAX_SET,
-    assumptions,
     figure,
     held,
     locate_cells,

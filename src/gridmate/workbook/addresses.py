@@ -86,6 +86,14 @@ class Area(NamedTuple):
     def size(self) -> int:
         return self.height * self.width
 
+    @property
+    def is_lines(self) -> bool:
+        """Whole rows or whole columns."""
+        return self.width == MAX_COLUMNS or self.height == MAX_ROWS
+
+    def covers(self, other: "Area") -> bool:
+        return self.overlap(other) == other
+
     def contains(self, row: int, column: int) -> bool:
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
@@ -151,9 +159,8 @@ class Range(NamedTuple):
 
     def absolute(self) -> str:
         """As a chart or a name holds it, such as `=Model!$C$5:$H$5`."""
-        top, left, bottom, right = self.area
-        last = f":${column_letters(right)}${bottom}" if self.area.size > 1 else ""
-        return f"={quote_sheet(self.sheet)}!${column_letters(left)}${top}{last}"
+        area = re.sub(r"[A-Z]+|[0-9]+", r"$\g<0>", str(self.area))
+        return f"={quote_sheet(self.sheet)}!{area}"
 
     def __str__(self) -> str:
         return f"{quote_sheet(self.sheet)}!{self.area}"
@@ -168,6 +175,9 @@ class Region(NamedTuple):
     @classmethod
     def of_cell(cls, sheet: int, row: int, column: int) -> "Region":
         return cls(sheet, Area(row, column, row, column))
+
+    def overlaps(self, other: "Region") -> bool:
+        return self.sheet == other.sheet and self.area.overlap(other.area) is not None
 
 
 def list_items(text: str) -> list[str]:

@@ -15,7 +15,14 @@ _BASE_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ð
 # Each group of characters has room for every code point.
 _GROUP = 0x110000
 
-PivotKey = tuple[int, float, str]
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split()  # noqa: SIM905
+# Excel's built-in custom lists, by which a pivot table sorts unless it is told not to.
+_CUSTOM_LISTS = {
+    spelling.casefold(): place for place, name in enumerate(_WEEKDAYS + MONTHS) for spelling in (name, name[:3])
+}
+
+PivotKey = tuple[int, float, tuple[object, ...]]
 SortKey = tuple[int, float | tuple[object, ...]]
 
 
@@ -34,12 +41,18 @@ def sorted_places(columns: Sequence[tuple[Sequence[Value], bool]]) -> list[int]:
 
 
 def pivot_key(value: Value) -> PivotKey:
-    """A pivot table has numbers, then text without regard to case, then truth values, then blanks."""
+    """A pivot table has numbers, weekdays and months, other text without regard to case, truth values, then blanks."""
     if is_number(value):
-        return 0, value, ""
+        return 0, value, ()
     if isinstance(value, str):
-        return 1, 0, value.casefold()
-    return (3, 0, "") if value is None else (2, 0, str(value))
+        return _pivot_text_key(value.casefold())
+    return (3, 0, ()) if value is None else (2, value is True, ())
+
+
+@lru_cache(maxsize=4_096)
+def _pivot_text_key(folded: str) -> PivotKey:
+    """The text itself comes last, so that labels which only sort alike stay apart."""
+    return 1, _CUSTOM_LISTS.get(folded, len(_CUSTOM_LISTS)), (_text_key(folded), folded)
 
 
 def moved_in_sort(formula: Formula, down: int) -> Formula:
@@ -70,7 +83,7 @@ def _text_key(text: str) -> tuple[object, ...]:
     letters = [_weight(char) for char in kept.translate(_BASE_LETTERS) if not unicodedata.combining(char)]
     marks = [(place, char) for place, char in enumerate(folded) if char in _PASSED_OVER]
     accents = [(-place, char) for place, char in enumerate(kept) if not char.isascii()]
-    return letters, accents, marks
+    return tuple(letters), tuple(accents), tuple(marks)
 
 
 @lru_cache(maxsize=4_096)

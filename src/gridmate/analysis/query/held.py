@@ -117,8 +117,8 @@ def replace_pages(number: int, pages: dict[int, list[SentRow]]) -> None:
         page_values, page_formats = (list(zip(*part, strict=True)) for part in zip(*dense.values(), strict=True))
         on_page = {value for column in page_values for value in set(column) if isinstance(value, str)}
         texts.update({text: read_text(text) for text in on_page - texts.keys()})
-        if labels := set(filter(_TOTAL_WORD.search, on_page)):
-            held.called_totals[page] = [row for row, cells in dense.items() if _has_label(cells[0], labels)]
+        if labels := total_labels(on_page):
+            held.called_totals[page] = [row for row, cells in dense.items() if has_total_label(cells[0], labels)]
         held.kinds_by_page[page] = [_kinds(*column, texts) for column in zip(page_values, page_formats, strict=True)]
         for index in range(held.width):
             values[index] += page_values[index]
@@ -126,9 +126,13 @@ def replace_pages(number: int, pages: dict[int, list[SentRow]]) -> None:
     _insert(held, numbers, [_parts(*column, texts) for column in zip(values, formats, strict=True)])
 
 
-def _has_label(values: Sequence[Value], labels: set[str]) -> bool:
+def total_labels(texts: set[str]) -> set[str]:
+    return set(filter(_TOTAL_WORD.search, texts))
+
+
+def has_total_label(values: Sequence[Value], labels: set[str]) -> bool:
     """It is the row's first cell, or the bare word after the name of its group."""
-    first, *rest = (value for value in values if value not in (None, ""))
+    first, *rest = [value for value in values if value not in (None, "")] or [None]
     return first in labels or any(text in labels and _TOTAL_WORD.fullmatch(str(text).strip(" :")) for text in rest[:2])
 
 

@@ -1,8 +1,9 @@
-"""A cell as a chart names it."""
+"""A cell as a chart names it, and what every answer assumes."""
 
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.notation import marked_label
 from gridmate.protocol.analysis import LabelledCell
+from gridmate.text.escape import one_line
 from gridmate.workbook.addresses import Region
 from gridmate.workbook.references import range_of
 
@@ -17,3 +18,10 @@ def labelled(index: WorkbookIndex, region: Region) -> LabelledCell:
         label=marked_label(index, region, ", ".join(shared)),
         format=index.workbook.sheets_by_id[region.sheet].cell(top, left).format,
     )
+
+
+def assumptions(index: WorkbookIndex) -> list[str]:
+    excluded = [sheet.name for sheet in index.workbook.sheets if sheet.excluded]
+    if not excluded:
+        return []
+    return [f"This assumes that nothing moves on the excluded sheets ({one_line(', '.join(excluded))})."]

@@ -340,4 +340,4 @@ def _grown(place: Range, down: int, across: int) -> str:
 def _is_within(place: Range | None, others: list[Range]) -> bool:
     if place is None:
         return False
-    return any(other.sheet == place.sheet and other.area.overlap(place.area) == place.area for other in others)
+    return any(other.sheet == place.sheet and other.area.covers(place.area) for other in others)

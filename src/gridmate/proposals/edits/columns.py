@@ -3,7 +3,7 @@
 import re
 
 from gridmate.errors import Code, Refusal
-from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_letters, column_number
+from gridmate.workbook.addresses import Area, column_letters, column_number
 from gridmate.workbook.layers import TABLES, Table
 from gridmate.workbook.sheet import Sheet
 
@@ -35,7 +35,7 @@ class Columns:
 
 def used_part(sheet: Sheet, area: Area) -> Area:
     """Whole rows or columns end where the sheet's cells do."""
-    if area.height < MAX_ROWS and area.width < MAX_COLUMNS:
+    if not area.is_lines:
         return area
     used = sheet.extent and area.overlap(sheet.extent)
     if not used:
@@ -46,7 +46,7 @@ def used_part(sheet: Sheet, area: Area) -> Area:
 def table_at(sheet: Sheet, area: Area) -> Table | None:
     """The table that the area lies in. Excel neither sorts nor filters a range that is only partly in one."""
     for table in sheet.items(TABLES) or ():
-        if table.area.overlap(area) == area:
+        if table.area.covers(area):
             return table
         if table.area.overlap(area):
             raise Refusal(Code.INVALID, f"Only part of the range is in the table {table.name}, at {table.area}.")

@@ -73,7 +73,7 @@ class CopyEdit(ContentEdit, kind="copy"):
 
     def describe(self) -> str:
         source, target, along = str(self._source), str(self.area), "formats"
-        if self._source.height == MAX_ROWS or self._source.width == MAX_COLUMNS:
+        if self._source.is_lines:
             source, target = lines_in_words(self._source), lines_in_words(self.area).partition(" ")[2]
             along += " and widths" if self._source.height == MAX_ROWS else " and heights"
         if self._from.id != self.sheet.id:
@@ -182,7 +182,7 @@ def _fitted(target: Area, source: Area) -> Area:
     height = source.height if target.height == 1 else target.height
     width = source.width if target.width == 1 else target.width
     fitted = Area(target.top, target.left, target.top + height - 1, target.left + width - 1)
-    if fitted.overlap(WHOLE_SHEET) != fitted:
+    if not WHOLE_SHEET.covers(fitted):
         raise Refusal(Code.INVALID, f"{source} does not fit on the sheet from there. Whole lines go to whole lines.")
     if height % source.height or width % source.width:
         raise Refusal(Code.INVALID, f"{target} is not the size of {source}, or a multiple. Give only its first cell.")

@@ -70,7 +70,7 @@ class TableEdit(ListEdit, kind="table"):
         return f"Make {self.place} a table named {self._name}"
 
     def loss(self) -> Caution | None:
-        if self._old and self._old.area.overlap(self.area) != self._old.area:
+        if self._old and not self.area.covers(self._old.area):
             left_out = some([str(part) for part in self._old.area.without(self.area)])
             return Caution(kind="left_out", message=f"Formulas that use {self._name} will no longer count {left_out}.")
         return None

@@ -44,7 +44,7 @@ _SWITCHES: dict[str, tuple[Aspect, Held]] = {
 class LookEdit(PlannedEdit):
     def formatted(self) -> Area:
         """Of whole rows or columns, the part within the sheet's used range."""
-        if not _is_lines(self.area):
+        if not self.area.is_lines:
             return self.area
         used = self.sheet.extent and self.area.overlap(self.sheet.extent)
         if not used:
@@ -215,7 +215,7 @@ class StyleEdit(LookEdit, kind="style"):
         if area[:2] != (1, 1) or area == WHOLE_SHEET:
             raise Refusal(Code.INVALID, "To freeze, give what stays in view: rows 1:3, columns A:B, or both as A1:B3.")
         self._planner.look(self.sheet, LookPart(aspect="frozen", ranges=[str(area)], value=True))
-        if _is_lines(area):
+        if area.is_lines:
             return f"freeze {self._named(area)}"
         rows, columns = area._replace(right=MAX_COLUMNS), area._replace(bottom=MAX_ROWS)
         return f"freeze {lines_in_words(rows)} and {self._named(columns)}"
@@ -244,7 +244,7 @@ class StyleEdit(LookEdit, kind="style"):
         self._planner.look(self.sheet, LookPart(aspect=aspect, ranges=[str(lines)], value=value))
 
     def _whole_lines(self, verb: str) -> Area:
-        if not _is_lines(self.area) or self.area == WHOLE_SHEET:
+        if not self.area.is_lines or self.area == WHOLE_SHEET:
             raise Refusal(
                 Code.INVALID, f"To {verb}, give some whole rows or columns, such as Inputs!3:5 or Inputs!C:D."
             )
@@ -266,10 +266,6 @@ def check_cuts_no_merge(sheet: Sheet, area: Area) -> None:
             raise Refusal(
                 Code.INVALID, f"It would cut through {merge}, which is merged. Leave that out, or unmerge it."
             )
-
-
-def _is_lines(area: Area) -> bool:
-    return area.height == MAX_ROWS or area.width == MAX_COLUMNS
 
 
 def _edge(area: Area, side: str) -> Area:

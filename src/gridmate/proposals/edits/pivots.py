@@ -14,13 +14,15 @@ from gridmate.context.wording import figure
 from gridmate.errors import Code, Refusal
 from gridmate.proposals.contents import Position, content_of, put_cells, some
 from gridmate.proposals.edits.charts import charts_under, check_fits, free_name, place_of
-from gridmate.proposals.plan import NeedsCalculation, PlannedEdit, Planner
+from gridmate.proposals.edits.results import require_calculated
+from gridmate.proposals.plan import PlannedEdit, Planner
 from gridmate.proposals.writes import WriteStep
 from gridmate.protocol.changes import CellError, PivotEntry, PivotValueEntry
 from gridmate.protocol.objects import Picture
 from gridmate.protocol.proposals import AddPivot, Caution, Held
-from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Range, cell_name
-from gridmate.workbook.layers import PIVOTS
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Range, Region, cell_name
+from gridmate.workbook.dependencies.graph import Graph
+from gridmate.workbook.layers import PIVOTS, TABLES
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.ordering import PivotKey, pivot_key
 from gridmate.workbook.references import locate
@@ -67,7 +69,12 @@ class PivotEdit(PlannedEdit, kind="pivot"):
         region = locate(workbook, self.asked.range)
         self._source = workbook.sheets_by_id[region.sheet]
         self._data = region.area.overlap(self._source.extent or region.area) or region.area
-        self._table = next((t.name for t in workbook.tables if (t.sheet, t.area) == (region.sheet, self._data)), None)
+        self._table = None
+        for table in self._source.items(TABLES) or ():
+            # Excel leaves a table's totals row out of a pivot table.
+            records = table.area._replace(bottom=table.area.bottom - table.totals)
+            if table.header and self._data in (table.area, records):
+                self._table, self._data = table.name, records
         # A name may be repointed before the claim, and the user approves these very cells.
         self.asked = self.asked.model_copy(update={"range": str(Range(self._source.name, self._data))})
         sheet, area = place_of(workbook, self.asked.at, self._source, self._data.top)
@@ -115,19 +122,30 @@ class PivotEdit(PlannedEdit, kind="pivot"):
         size = f"In all it has {self.area.height:,} rows and {self.area.width:,} columns."
         return Picture(rows=shown[headings - 1 :], notes=[] if rows is self._figures else [size])
 
-    def loss(self) -> Caution | None:
-        for field, summary, _ in self._values:
+    def side_effects(self, graph: Graph) -> list[Caution]:
+        messages = []
+        for field in dict.fromkeys(value.field for value in self._values if value.summary != "count"):
             held = (record.cell(field.column).value for record in self._records)
-            texts = sum(isinstance(value, str) and value != "" for value in held)
-            if texts and summary != "count":
-                message = f"{field.name} has text in {texts:,} of its cells, which the {summary} leaves out."
-                return Caution(kind="left_out", message=message)
-        for record in self._records[-1:]:
-            label = next((cell.value for _, cell in record.between(self._data.left, self._data.right).cells()), None)
-            if isinstance(label, str) and "total" in label.casefold().split():
-                message = f"Row {self._data.bottom} of the data looks like a total, so its figures would count twice."
-                return Caution(kind="left_out", message=message)
-        return None
+            if texts := sum(isinstance(value, str) and value != "" for value in held):
+                messages.append(f"{field.name} has text in {texts:,} of its cells, which the figures leave out.")
+        if totals := self._total_rows(graph.updated(self.stage.before)):
+            rows = f"Rows {some(totals)} look like totals"
+            if len(totals) == 1:
+                rows = f"Row {totals[0]} looks like a total"
+            messages.append(f"{rows}, so some figures would count twice.")
+        return [Caution(kind="left_out", message=message) for message in messages]
+
+    def _total_rows(self, graph: Graph) -> list[str]:
+        # The queries take long to import, and most plans have no use for them.
+        from gridmate.analysis.query.held import has_total_label, total_labels
+        from gridmate.analysis.query.totals import plain_totals
+
+        body = self._data._replace(top=self._data.top + 1)
+        rows = set(plain_totals(graph, self._source, body))
+        records = [record.between(body.left, body.right).values for record in self._records]
+        if labels := total_labels({value for values in records for value in values if isinstance(value, str)}):
+            rows.update(row for row, values in enumerate(records, body.top) if has_total_label(values, labels))
+        return list(map(str, sorted(rows)))
 
     def _fields(self, date1904: bool) -> dict[str, _Field]:
         if not self._records:
@@ -172,15 +190,15 @@ class PivotEdit(PlannedEdit, kind="pivot"):
         return next((cell.format for cell in cells if is_number(cell.value)), None)
 
     def _check_records(self, planner: Planner) -> None:
-        follows_edits = planner.has_stale_values
-        for field in (*self._rows, *self._columns, *(value.field for value in self._values)):
-            for row, _, cell in self._source.cells(self._data._replace(left=field.column, right=field.column)):
+        fields = dict.fromkeys((*self._rows, *self._columns, *(value.field for value in self._values)))
+        columns = [self._data._replace(left=field.column, right=field.column) for field in fields]
+        index = planner.engines.index(planner.workbook)
+        require_calculated(planner, index, [Region(self._source.id, area) for area in columns])
+        for area in columns:
+            for row, column, cell in self._source.cells(area):
                 if isinstance(cell.value, CellError):
-                    place = Range.of_cell(self._source.name, row, field.column)
+                    place = Range.of_cell(self._source.name, row, column)
                     raise Refusal(Code.INVALID, f"{place} shows {cell.value.error}. Mend it first.")
-                if cell.formula and follows_edits:
-                    cause = "The edits before it may change the formulas that it reads"
-                    raise NeedsCalculation(Code.INVALID, f"{cause}. Propose the pivot table once they are written.")
         for field, summary, _ in self._values:
             if summary != "count" and not any(is_number(record.cell(field.column).value) for record in self._records):
                 raise Refusal(Code.INVALID, f"{field.name[:40]!r} has no numbers, so it can only be counted.")
@@ -282,8 +300,11 @@ def _grouped(records: Sequence[Row], fields: Sequence[_Field]) -> dict[tuple[Piv
 
 def _label(record: Row, field: _Field) -> Cell:
     cell = record.cell(field.column)
-    if cell.value in (None, ""):
+    if cell.value is None:
         return _BLANK
+    # Excel keeps a formula's empty text apart from empty cells, under no label.
+    if cell.value == "":
+        return EMPTY
     return Cell(cell.value, None, cell.format if is_number(cell.value) else None)
 
 

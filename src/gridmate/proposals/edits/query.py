@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gridmate.errors import Code, Refusal
 from gridmate.files.number_formats import serial_date
 from gridmate.proposals.contents import Position, count, same
-from gridmate.proposals.edits.results import ResultEdit
+from gridmate.proposals.edits.results import ResultEdit, require_calculated
 from gridmate.proposals.plan import Planner
 from gridmate.proposals.writes import WriteStep
 from gridmate.proposals.writes.rows import BATCH_CELLS, Grid, batch_content, batches, put_rows
@@ -84,7 +84,7 @@ class QueryEdit(ResultEdit, kind="query"):
         engines = planner.engines
         index = engines.index(planner.workbook)
         answer = engines.query(index, self.asked.content)
-        self.require_calculated(planner, index, answer.sources)
+        require_calculated(planner, index, answer.sources)
         self.take_room(planner, len(answer.rows) + 1, len(answer.columns))
         planner.plan.sheets.update(source.sheet for source in answer.sources)
         filled = sum(len(row.between(self.area.left, self.area.right).columns) for _, row in self._old_rows())

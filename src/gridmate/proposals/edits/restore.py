@@ -34,8 +34,6 @@ from gridmate.proposals.past import RESTORE
 from gridmate.proposals.plan import PlannedEdit, Planner, check_moves
 from gridmate.protocol.proposals import Caution, EditInput, Held
 from gridmate.workbook.addresses import (
-    MAX_COLUMNS,
-    MAX_ROWS,
     WHOLE_SHEET,
     Area,
     Range,
@@ -67,7 +65,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
     @classmethod
     def relies_on_everything(cls, asked: EditInput) -> bool:
         with suppress(Refusal):
-            return _is_lines(Range.parse(asked.range).area)
+            return Range.parse(asked.range).area.is_lines
         return True
 
     def locate(self, workbook: Workbook) -> tuple[Sheet, Area]:
@@ -142,7 +140,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
         place = str(Range(sheet.name, region.area))
         # A name may be repointed before the claim, and the user approves these very cells.
         self.asked = self.asked.model_copy(update={"range": place})
-        if _is_lines(region.area):
+        if region.area.is_lines:
             self._restore_lines(old, region.area)
         else:
             self._restore_cells(sheet, region.area)
@@ -328,10 +326,6 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
         lines = Range(self._planner.workbook.sheets_by_id[sheet].name, shift.lines)
         kind = InsertEdit if shift.by > 0 else RemovedLines
         self._add(kind(EditInput(range=str(lines), kind="", content=""), self._planner))
-
-
-def _is_lines(area: Area) -> bool:
-    return area.width == MAX_COLUMNS or area.height == MAX_ROWS
 
 
 def _is_known(sheet: Sheet) -> bool:

@@ -22,7 +22,7 @@ class ResultEdit(ContentEdit):
         """Its range becomes the whole result, so one of another size at the claim is refused."""
         top, left, _, _ = self.area
         area = Area(top, left, top + height - 1, left + width - 1)
-        if area.overlap(WHOLE_SHEET) != area:
+        if not WHOLE_SHEET.covers(area):
             raise Refusal(Code.INVALID, f"Its {height:,} rows and {width:,} columns pass the edge of the sheet.")
         if self.area.size > 1 and self.area != area:
             raise Refusal(Code.INVALID, f"The result takes {area}, and not {self.area}. Give only its first cell.")
@@ -34,17 +34,18 @@ class ResultEdit(ContentEdit):
         if other := next(filter(area.overlap, taken), None):
             raise Refusal(Code.INVALID, f"The result would take {area}, and {other} is merged or an array.")
 
-    def require_calculated(self, planner: Planner, index: WorkbookIndex, sources: list[Region]) -> None:
-        """Nothing is recalculated while a plan is made, and stale values would be written as if they were current."""
-        for moved in _moved_by_earlier_edits(planner.plan, index.graph):
-            if any(source.sheet == moved.sheet and source.area.overlap(moved.area) for source in sources):
-                cause = f"It reads {spell(index.workbook, moved)}, which the edits before it change."
-                raise NeedsCalculation(Code.INVALID, f"{cause} Propose those first, and this in a second call.")
-        for source in sources:
-            if stale := index.outdated.within(source):
-                place = spell(index.workbook, Region(source.sheet, stale[0]))
-                cause = f"It reads {place}, which is out of date."
-                raise NeedsCalculation(Code.ENGINE, f"{cause} Calculate the workbook first.")
+
+def require_calculated(planner: Planner, index: WorkbookIndex, sources: list[Region]) -> None:
+    """Nothing is recalculated while a plan is made, and stale values would be written as if they were current."""
+    for moved in _moved_by_earlier_edits(planner.plan, index.graph):
+        if any(map(moved.overlaps, sources)):
+            cause = f"It reads {spell(index.workbook, moved)}, which the edits before it change."
+            raise NeedsCalculation(Code.INVALID, f"{cause} Propose those first, and this in a second call.")
+    for source in sources:
+        if stale := index.outdated.within(source):
+            place = spell(index.workbook, Region(source.sheet, stale[0]))
+            cause = f"It reads {place}, which is out of date."
+            raise NeedsCalculation(Code.ENGINE, f"{cause} Calculate the workbook first.")
 
 
 def _moved_by_earlier_edits(plan: Plan, graph: Graph) -> Iterator[Region]:
@@ -52,7 +53,7 @@ def _moved_by_earlier_edits(plan: Plan, graph: Graph) -> Iterator[Region]:
     earlier = plan.edits[:-1]
     written = [plan.final_region(edit) for edit in earlier if edit.sets_contents or edit.feeds_formulas]
     starts = [region for region in written if region and region.sheet in plan.after.sheets_by_id]
-    yield from (region for edit in earlier for region in plan.final_links(edit) if edit.formulas)
+    yield from (region for edit in earlier for region in plan.final_links(edit) if edit.sets_contents)
     walk = Walk(graph, (), "dependents")
     yield from (region for _, region in walk.in_bulk(starts))
     if (starts and not walk.complete) or any(edit.changes_meanings() for edit in earlier):

@@ -132,7 +132,7 @@ class RowsEdit(PlannedEdit):
         outside: dict[str, None] = {}
         region = Region(self.sheet.id, changed)
         for run, part in graph.readers(region):
-            is_inside = run.sheet == self.sheet.id and self.area.overlap(part) is not None
+            is_inside = self.region.overlaps(Region(run.sheet, part))
             if _reads_some_rows(run, part, region, own_row_is_safe=is_inside):
                 (inside if is_inside else outside)[spell(graph.workbook, Region(run.sheet, part))] = None
         for run, part in graph.parts_in(region):

@@ -217,7 +217,7 @@ class ConditionalFormatEdit(RuleEdit, kind="conditional_format"):
             areas = [Area.parse(address) for address in rule.ranges]
             if not any(map(self.area.overlap, areas)):
                 continue
-            if any(self.area.overlap(area) != area for area in areas):
+            if not all(map(self.area.covers, areas)):
                 raise Refusal(Code.INVALID, f"A rule covers {some(rule.ranges)}. Give a range that has all of that.")
             if rule.kind not in RESTORABLE_FORMATS:
                 cause = f"An undo could not restore the rule on {some(rule.ranges)}. Ask the user to remove it."

@@ -1,6 +1,5 @@
 """The kinds of edit that change rows, columns, sheets and names. Later edits may rely on them."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -26,7 +25,7 @@ from gridmate.protocol.proposals import (
     PutCells,
     Write,
 )
-from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, quote_sheet, unquote_sheet
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, unquote_sheet
 from gridmate.workbook.following import Trail
 from gridmate.workbook.formulas import BROKEN
 from gridmate.workbook.layers import TABLES
@@ -276,7 +275,7 @@ class NameEdit(PlannedEdit, kind="name"):
         if old := find_name(planner.workbook, name):
             name = old.name
             self.replaces = old.refers_to
-        refers_to = f"={fixed_address(self.place)}"
+        refers_to = self.place.absolute()
         revert = NameRevert(write=DefineName(name=name, refers_to=self.replaces), only_if=refers_to)
         planner.take(WriteStep(write=DefineName(name=name, refers_to=refers_to), names=[revert]))
         # Which formulas its range feeds shows only once the name points there.
@@ -298,12 +297,6 @@ class NameEdit(PlannedEdit, kind="name"):
         if any(table.name.casefold() == name.casefold() for table in workbook.tables):
             raise Refusal(Code.INVALID, f"A table is already named {name}.")
         return name
-
-
-def fixed_address(place: Range) -> str:
-    """Such as `Inputs!$B$2`."""
-    area = re.sub(r"[A-Z]+|[0-9]+", r"$\g<0>", str(place.area))
-    return f"{quote_sheet(place.sheet)}!{area}"
 
 
 def _sheet_named(written: str) -> str:

@@ -39,7 +39,7 @@ class CopyFormatsRule(WriteRule[CopyFormats], op="copy_formats"):
 
     def apply(self, workbook: Workbook, write: CopyFormats) -> Workbook:
         source, target = Area.parse(write.source), Area.parse(write.range)
-        inside = [merge for merge in workbook.sheet(write.source_sheet).merges if merge.overlap(source) == merge]
+        inside = [merge for merge in workbook.sheet(write.source_sheet).merges if source.covers(merge)]
         copies = [
             Area(merge.top + down, merge.left + across, merge.bottom + down, merge.right + across)
             for merge in inside

@@ -89,35 +89,39 @@ def digest_of(graph: Graph, sensitivity: Sensitivity) -> str | None:
     feeding = _feeding_cells(graph, sensitivity)
     if feeding is None:
         return None
-    places = _Places(feeding)
-    sheets = []
-    for sheet, cells in feeding.items():
-        parts = []
-        for (row, column), cell in sorted(cells.items()):
+    places = _Places(feeding, sensitivity.output.sheet)
+    parts = []
+    # The list grows as formulas lead to other sheets.
+    for sheet in places.sheets:
+        has_arrays = bool(graph.workbook.sheets_by_id[sheet].arrays)
+        for (row, column), cell in sorted(feeding.get(sheet, {}).items()):
             area = Area.of_cell(row, column)
-            run = (
-                graph.run_at(sheet, row, column) if cell.formula or graph.workbook.sheets_by_id[sheet].arrays else None
-            )
+            run = graph.run_at(sheet, row, column) if cell.formula or has_arrays else None
             content = _calculation(graph, run, area, cell, places) if run and cell is not EMPTY else _shown(cell.value)
             parts.append((places.of(Region(sheet, area)), content))
-        sheets.append(_digest(parts))
     table = graph.workbook.sheets_by_id[sensitivity.table.sheet].cells(sensitivity.table.area)
     values = [_shown(cell.value) for _, _, cell in table]
-    return _digest((sorted(sheets), values, _definitions(graph.workbook, feeding)))
+    return _digest((parts, values, _definitions(graph.workbook, feeding)))
 
 
 class _Places:
-    """Counts only the rows and columns that hold a feeding cell, so that an empty line moves nothing."""
+    """Counts only the rows and columns that hold a feeding cell, so that an empty line moves nothing.
 
-    def __init__(self, feeding: dict[int, _Cells]) -> None:
+    Sheets are numbered as they are met, so that neither their names nor their order count.
+    """
+
+    def __init__(self, feeding: dict[int, _Cells], first_sheet: int) -> None:
+        self.sheets = [first_sheet]
         self._rows = {sheet: sorted({row for row, _ in cells}) for sheet, cells in feeding.items()}
         self._columns = {sheet: sorted({column for _, column in cells}) for sheet, cells in feeding.items()}
 
-    def of(self, region: Region) -> tuple[int, int, int, int]:
+    def of(self, region: Region) -> tuple[int, ...]:
         sheet, (top, left, bottom, right) = region
+        if sheet not in self.sheets:
+            self.sheets.append(sheet)
         rows, columns = self._rows.get(sheet, []), self._columns.get(sheet, [])
         first = bisect_left(rows, top), bisect_left(columns, left)
-        return *first, bisect_right(rows, bottom), bisect_right(columns, right)
+        return self.sheets.index(sheet), *first, bisect_right(rows, bottom), bisect_right(columns, right)
 
 
 def _regions(workbook: Workbook, formula: Formula) -> Iterator[Region | None]:
@@ -153,7 +157,12 @@ def _calculation(graph: Graph, run: Run, area: Area, cell: Cell, places: _Places
     sheets = graph.workbook.sheets_by_id
     is_opaque = run.untraceable or not run.links or any(sheets[link.sheet].excluded for link in run.links)
     reads = [places.of(region) for region in read_by(run, area)]
-    return cell.formula and cell.formula.literals, reads, _shown(cell.value) if is_opaque else None
+    value = _shown(cell.value) if is_opaque else None
+    if cell.formula is None:
+        return reads, value
+    # A run lists what it reads once, so `=A1*B1+A1` and `=A1*B1+B1` differ only in which reference is a repeat.
+    references = [(each.sheets, each.area(area.top, area.left)) for each in cell.formula.references]
+    return cell.formula.literals, list(map(references.index, references)), reads, value
 
 
 def _definitions(workbook: Workbook, feeding: dict[int, _Cells]) -> Sequence[object]:

@@ -118,7 +118,8 @@ def _source(book: EditedBook, pivot: PivotEntry) -> tuple[dict[str, str], Range]
     """How the cache names its data, and where that is."""
     for table in as_read(book).tables():
         if f"={table.name}" == pivot.source:
-            return {"name": attribute(table.name)}, Range(table.sheet, Area.parse(table.range))
+            area = Area.parse(table.range)
+            return {"name": attribute(table.name)}, Range(table.sheet, area._replace(bottom=area.bottom - table.totals))
     data = plain_range(pivot.source)
     if data is None:
         raise Refusal(Code.INVALID, "A pivot table's data must be a range or a table of this workbook.")
