@@ -9,7 +9,7 @@ from gridmate.errors import Refusal
 from gridmate.proposals.edits import RequestedEdit
 from gridmate.proposals.engines import Engines
 from gridmate.proposals.plan import make_plan
-from gridmate.proposals.preview import preview
+from gridmate.proposals.preview import expected_moves, preview
 from gridmate.proposals.reports import read_report
 from gridmate.proposals.writes import Made, WriteRule, plan_undo
 from gridmate.proposals.writes.rows import batch_json, batch_of, put_rows
@@ -197,6 +197,13 @@ async def test_the_rows_reach_a_host_apart_from_its_claim_and_the_model_is_told_
 def test_what_cannot_be_written_is_refused_with_its_cause(edits, cause):
     with pytest.raises(Refusal, match=cause):
         plan(hosted(), *edits, locked=["Out!H2"], max_workbook_cells=100)
+
+
+async def test_an_output_that_cannot_be_foreseen_is_not_passed_off_as_unmoved():
+    rows = [["Price", 10], ["Units", 5], ["Sales", ("=B1*B2", 50)], ["Net profit", ("=B3-RISKY(B1)", 40)]]
+    book = EditedBook({"S": rows})
+    moves = await expected_moves(plan(book, ("S!B1", "number", "11")), WorkbookIndex.build(book.workbook), 30)
+    assert (moves[-1].cell, moves[-1].before, moves[-1].after) == ("S!B4", "40", "not calculated")
 
 
 def test_a_sensitivity_table_has_axes_and_says_that_it_holds_values():

@@ -49,7 +49,7 @@ const SIZE_TOLERANCE = 1;
 const HIDDEN_SIZE = 0;
 
 type Looks = Map<string, Look>;
-type Wish = Look & Pick<LookPart, "only_if">;
+type Asked = Look & Pick<LookPart, "only_if">;
 type Retry = <T>(read: () => Promise<T>) => Promise<T>;
 
 const keyOf = ({ aspect, area }: Subject): string => `${aspect} ${area.top},${area.left},${area.bottom},${area.right}`;
@@ -74,12 +74,12 @@ export class LookChange {
   /** Lines are shown and cells parted first, and hidden and merged last, so that all else is set in plain sight. */
   async set(parts: LookPart[]): Promise<void> {
     // The standards of a sheet decide what its cells and lines must have of their own.
-    await this.grant(wishesOf(parts.filter(({ aspect }) => aspect === "sheet")));
-    const wishes = wishesOf(parts.filter(({ aspect }) => aspect !== "sheet"));
-    const isSwitch = ({ aspect }: Wish): boolean => aspect === "hidden" || isOfRanges(aspect);
-    await this.grant(wishes.filter((wish) => isSwitch(wish) && !wish.value));
-    await this.grant(wishes.filter((wish) => !isSwitch(wish)));
-    await this.grant(wishes.filter((wish) => isSwitch(wish) && wish.value));
+    await this.setAll(askedLooks(parts.filter(({ aspect }) => aspect === "sheet")));
+    const asked = askedLooks(parts.filter(({ aspect }) => aspect !== "sheet"));
+    const isSwitch = ({ aspect }: Asked): boolean => aspect === "hidden" || isOfRanges(aspect);
+    await this.setAll(asked.filter((each) => isSwitch(each) && !each.value));
+    await this.setAll(asked.filter((each) => !isSwitch(each)));
+    await this.setAll(asked.filter((each) => isSwitch(each) && each.value));
   }
 
   async copy(write: CopyFormats): Promise<void> {
@@ -143,43 +143,43 @@ export class LookChange {
     return after && wanted !== undefined && !fulfils(after, wanted) ? "missed" : undefined;
   }
 
-  private async grant(wishes: Wish[]): Promise<void> {
-    if (!wishes.length) return;
+  private async setAll(asked: Asked[]): Promise<void> {
+    if (!asked.length) return;
     // Excel gives all of a new merge the format of its first cell.
-    const watched = wishes.flatMap((wish) => (wish.aspect === "merged" && wish.value ? allOf(wish.area) : [wish]));
+    const watched = asked.flatMap((each) => (each.aspect === "merged" && each.value ? allOf(each.area) : [each]));
     const before = await this.read(watched);
     const ranges = [...before.values()].filter(({ aspect }) => isOfRanges(aspect));
-    const looks = wishes.flatMap((wish) =>
-      isOfRanges(wish.aspect) ? this.ofRange(wish, ranges) : this.ofUnit(wish, before),
+    const looks = asked.flatMap((each) =>
+      isOfRanges(each.aspect) ? this.ofRange(each, ranges) : this.ofUnit(each, before),
     );
     const parts = joined(looks.map(({ aspect, area, value }) => ({ aspect, area, value })));
     if (parts.length) await this.write({ op: "look", sheet: this.sheet, parts }, watched, before);
   }
 
-  /** What must be written for a wish about one cell, one line or the sheet. */
-  private ofUnit(wish: Wish, before: Looks): Look[] {
-    const now = before.get(keyOf(wish));
-    if (!now || now.value === wish.value) return [];
-    const isHidden = wish.aspect === "size" && now.value === HIDDEN_SIZE;
-    const isAllowed = this.expect(now, wish.value, (wish.only_if ?? now.value) === now.value);
-    return isAllowed && !isHidden ? [wish] : [];
+  /** What must be written for one cell, one line or the sheet. */
+  private ofUnit(asked: Asked, before: Looks): Look[] {
+    const now = before.get(keyOf(asked));
+    if (!now || now.value === asked.value) return [];
+    const isHidden = asked.aspect === "size" && now.value === HIDDEN_SIZE;
+    const isAllowed = this.expect(now, asked.value, (asked.only_if ?? now.value) === now.value);
+    return isAllowed && !isHidden ? [asked] : [];
   }
 
   /** The same for a range to merge, part, freeze or unfreeze. `ranges` are those that the sheet has. */
-  private ofRange(wish: Wish, ranges: Look[]): Look[] {
+  private ofRange(asked: Asked, ranges: Look[]): Look[] {
     const clashing = ranges.filter(
-      ({ aspect, area }) => aspect === wish.aspect && (aspect === "frozen" || overlap(area, wish.area)),
+      ({ aspect, area }) => aspect === asked.aspect && (aspect === "frozen" || overlap(area, asked.area)),
     );
-    const exists = clashing.some(({ area }) => sameArea(area, wish.area));
-    const isConditional = typeof wish.only_if === "boolean";
-    if (!wish.value) {
+    const exists = clashing.some(({ area }) => sameArea(area, asked.area));
+    const isConditional = typeof asked.only_if === "boolean";
+    if (!asked.value) {
       const parted = clashing.filter((look) => this.expect(look, false, !isConditional || exists));
       return parted.map((look) => ({ ...look, value: false }));
     }
     if (exists) return [];
-    const cutsOne = wish.aspect === "merged" && clashing.some(({ area }) => !contains(wish.area, area));
-    const isAllowed = this.expect({ ...wish, value: false }, true, !isConditional || !clashing.length);
-    return isAllowed && !cutsOne ? [wish] : [];
+    const cutsOne = asked.aspect === "merged" && clashing.some(({ area }) => !contains(asked.area, area));
+    const isAllowed = this.expect({ ...asked, value: false }, true, !isConditional || !clashing.length);
+    return isAllowed && !cutsOne ? [asked] : [];
   }
 
   /** Notes what a look should become, or that it is spared. Gives `isAllowed` back. */
@@ -216,11 +216,11 @@ export class LookChange {
   private async copySizes(sourceSheet: string, source: Area, target: Area): Promise<void> {
     const sizes = await this.workbook.readLooks(sourceSheet, [source], ["size"]);
     const now = await this.read([{ aspect: "size", area: target }]);
-    const wishes = [...now.values()].flatMap((line, index) => {
+    const asked = [...now.values()].flatMap((line, index) => {
       const value = sizes[index % sizes.length]!.value;
       return value === HIDDEN_SIZE || line.value === HIDDEN_SIZE ? [] : [{ ...line, value }];
     });
-    await this.grant(wishes);
+    await this.setAll(asked);
   }
 
   private async write(write: Write, watched: Subject[], before: Looks): Promise<void> {
@@ -266,20 +266,20 @@ export class LookChange {
   }
 }
 
-/** One wish for each cell, line or range. Where parts overlap, the last counts. */
-function wishesOf(parts: LookPart[]): Wish[] {
-  const wishes = new Map<string, Wish>();
+/** One for each cell, line or range. Where parts overlap, the last counts. */
+function askedLooks(parts: LookPart[]): Asked[] {
+  const asked = new Map<string, Asked>();
   for (const { ranges, ...part } of parts) {
     if (part.aspect === "size" && part.value === HIDDEN_SIZE) continue;
     for (const area of ranges.flatMap((address) => unitsOf(part.aspect, areaAt(address)))) {
-      wishes.set(keyOf({ ...part, area }), { ...part, area });
+      asked.set(keyOf({ ...part, area }), { ...part, area });
       if (!isBorder(part.aspect)) continue;
       const { facing, down, across } = BORDERS[part.aspect];
-      const shared = wishes.get(keyOf({ aspect: facing, area: moved(area, down, across) }));
+      const shared = asked.get(keyOf({ aspect: facing, area: moved(area, down, across) }));
       if (shared) shared.value = part.value;
     }
   }
-  return [...wishes.values()];
+  return [...asked.values()];
 }
 
 function unitsOf(aspect: LookAspect, area: Area): Area[] {

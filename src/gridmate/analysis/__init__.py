@@ -1,1 +1,1 @@
-"""Exact answers about one version of a workbook: audit, SQL queries and what-if."""
+"""Exact answers about a workbook: audit, SQL queries, comparison reports, and all that recalculates."""

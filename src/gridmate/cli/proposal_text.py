@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from gridmate.proposals.contents import count, some
 from gridmate.protocol.files import AppliedEdits
 from gridmate.protocol.proposals import CellPreview, Proposal, ProposedEdit, Remark, WriteResult
 from gridmate.text.escape import without_breaks
+from gridmate.text.phrases import count, some
 
 _CELLS_OF_AN_EDIT = 10
 _EDITS_OF_A_FILE = 20

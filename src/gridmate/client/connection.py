@@ -340,10 +340,9 @@ class Client:
                 if frame["status"] != "streaming":
                     self._answer(id, Message.model_validate(frame))
             case {"type": "session", "session": session} if "details" not in frame:
-                for key in [
-                    key for key, waiting in self._outbox.items() if waiting.session == session and waiting.reply_id
-                ]:
-                    self._answer(key, Refusal(Code.DELETED, "The session was deleted on the hub."))
+                for key, waiting in list(self._outbox.items()):
+                    if waiting.session == session and waiting.reply_id:
+                        self._answer(key, Refusal(Code.DELETED, "The session was deleted on the hub."))
             case {"type": "proposal"}:
                 self._note(frame)
             case {"type": "delta", "id": id, "text": text}:

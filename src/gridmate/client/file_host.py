@@ -14,12 +14,13 @@ from gridmate.file_host.workbook_file import Edited, WorkbookFile, editable
 from gridmate.files.editing.carry_out import WRITES
 from gridmate.files.editing.saving import Destination
 from gridmate.files.read import read_stream, workbook_of
-from gridmate.proposals.contents import some
 from gridmate.protocol.changes import Change, SetProperties
 from gridmate.protocol.proposals import MAX_NOTE_CHARS, MAX_NOTES, Claim, Proposal, PutRows, Report
+from gridmate.text.phrases import some
 
 _RETRY_SECONDS = 1
 _WITHHELD = "The reason is withheld, since it may quote an excluded sheet."
+_NOTES_WITHHELD = "There are notes on this edit, which are withheld since they may quote an excluded sheet."
 _BROKEN = "Gridmate failed while it edited the file. Its log says where."
 
 _log = logging.getLogger(__name__)
@@ -114,6 +115,8 @@ class FileHost:
         has_secrets = any(self._client.excludes(sheet.name) for sheet in edited.file.workbook.sheets)
         if not has_secrets:
             yield from edited.notes
+        elif edited.notes:
+            yield _NOTES_WITHHELD
         for cells, reason in edited.not_calculated:
             if listed := some([str(each) for each in cells if not self._client.excludes(each.sheet)]):
                 yield f"Not calculated, and left for Excel: {listed}. {_WITHHELD if has_secrets else reason}"

@@ -1,1 +1,1 @@
-"""Readers that turn workbook files into changes."""
+"""Readers that turn workbook and CSV files into changes, and the editing of a file."""

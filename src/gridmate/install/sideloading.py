@@ -71,8 +71,12 @@ class Mac:
 
 def this_desktop() -> Desktop | None:
     """None where Excel runs only in a browser."""
-    system = platform.system()
-    return Windows() if system == "Windows" else Mac() if system == "Darwin" else None
+    match platform.system():
+        case "Windows":
+            return Windows()
+        case "Darwin":
+            return Mac()
+    return None
 
 
 def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:

@@ -125,15 +125,10 @@ def _definition(tool: type[McpTool]) -> types.Tool:
 
 
 async def _answer(tool: type[McpTool], arguments: object, call: Call) -> Result:
-    failed = False
+    async def answer() -> Result:
+        return await tool.parse(arguments).answer(call)
 
-    async def text() -> str:
-        nonlocal failed
-        answer, failed = await tool.parse(arguments).answer(call)
-        return answer
-
-    result = await result_of_call(text())
-    return Result(result.text, result.failed or failed)
+    return await result_of_call(answer())
 
 
 async def _report_progress(task: asyncio.Task[Result], call: Call, context: ServerRequestContext) -> None:

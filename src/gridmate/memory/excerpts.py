@@ -57,15 +57,13 @@ class Excerpts:
         self._texts.update(texts)
 
     def add_summary(self, source: Source, most_tokens: int) -> None:
-        name = self._name(source)
-        heading = f"## {name}, messages 1 to {source.summary_seq}\n"
+        label = f"{self._name(source)}, messages 1 to {source.summary_seq}"
 
         def written(summary: str) -> str:
-            return heading + labelled("Summary", summary)
+            return f"## {label}\n" + labelled("Summary", summary)
 
         room = min(most_tokens, self.left)
         if summary := whole_sentences(source.summary, lambda text: count_tokens(written(text)) <= room):
-            label = f"{name}, messages 1 to {source.summary_seq}"
             entry = Recollection(kind="summary", label=label, tokens=count_tokens(written(summary)), id=source.id)
             self._summaries.append(Excerpt(written(summary), source.key, entry))
             self.left -= entry.tokens

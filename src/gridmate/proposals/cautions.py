@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from gridmate.proposals.contents import some
 from gridmate.proposals.formula_access import FormulaAccess
 from gridmate.proposals.plan import Plan, PlannedEdit
 from gridmate.proposals.totals import totals_that_miss
 from gridmate.protocol.proposals import Caution
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import WHOLE_SHEET, Area, Region
 from gridmate.workbook.areas import without
 from gridmate.workbook.dependencies.graph import Graph

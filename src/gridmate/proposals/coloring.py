@@ -4,9 +4,10 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from gridmate.proposals.contents import Position, count
+from gridmate.proposals.contents import Position
 from gridmate.protocol.proposals import Aspect
 from gridmate.text.colors import color_name
+from gridmate.text.phrases import count
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.layers import COLORS
 from gridmate.workbook.layers.colors import BLACK

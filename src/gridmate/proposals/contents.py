@@ -1,7 +1,7 @@
 """What a cell holds, as a write carries it: reading it from a sheet, comparing it, and putting it in words."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from gridmate.context.wording import figure
 from gridmate.protocol.proposals import Aspect, FormulaContent, Held, Put, PutCells, TextContent
@@ -72,23 +72,8 @@ def _short(text: str, whole: bool) -> str:
     return text[:_MAX_SHOWN_CHARS] + "…"
 
 
-def count(amount: int, noun: str) -> str:
-    return f"1 {noun}" if amount == 1 else f"{amount:,} {noun}s"
-
-
 def lines_in_words(lines: Area) -> str:
     """Such as `column N` or `rows 3:5`."""
     noun = "row" if lines.width == MAX_COLUMNS else "column"
     first, _, last = str(lines).partition(":")
     return f"{noun} {first}" if first == last else f"{noun}s {lines}"
-
-
-def some(items: Sequence[str], most: int = 5) -> str:
-    listed = ", ".join(items[:most])
-    return f"{listed} and {len(items) - most:,} more" if len(items) > most else listed
-
-
-def listed(phrases: Sequence[str], conjunction: str = "and") -> str:
-    """Such as `notes, groups and charts`."""
-    *others, last = phrases
-    return f"{', '.join(others)} {conjunction} {last}" if others else last

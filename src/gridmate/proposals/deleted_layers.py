@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gridmate.proposals.contents import content_of, listed, put_cells
+from gridmate.proposals.contents import content_of, put_cells
 from gridmate.proposals.writes import WriteStep, why_not
 from gridmate.proposals.writes.objects import charts_on, has_plain_series, is_damaged
 from gridmate.proposals.writes.rule import ChartRevert, TableRevert
@@ -14,6 +14,7 @@ from gridmate.protocol.changes import ReplyEntry
 from gridmate.protocol.objects import HeldChart
 from gridmate.protocol.proposals import GroupOrUngroup
 from gridmate.protocol.rules import AddOrDeleteComment, AddOrDeleteConditionalFormat, RuleWrite, SetTable, SetValidation
+from gridmate.text.phrases import listed
 from gridmate.workbook import layers
 from gridmate.workbook.addresses import WHOLE_SHEET, Area
 from gridmate.workbook.areas import without

@@ -1,10 +1,11 @@
 """Whether the workbook has moved under a proposal."""
 
 from gridmate.context.wording import structure_in_words
-from gridmate.proposals.contents import count_filled, some
+from gridmate.proposals.contents import count_filled, lines_in_words
 from gridmate.proposals.edits import names_defined, relies_on_everything
 from gridmate.proposals.reports import because, were_edited
 from gridmate.store.proposals import StoredProposal
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import Range
 from gridmate.workbook.comparison import Comparison
 from gridmate.workbook.effects import (
@@ -28,9 +29,8 @@ def why_expired(stored: StoredProposal, comparison: Comparison) -> str | None:
     targets = [moved for target in stored.targets if (moved := alignment.region(target))]
     edited = []
     for sheet, edit, _ in differences.cells:
-        is_format_only = edit.old._replace(format=edit.new.format).same_as(edit.new)
         is_target = any(sheet == target.sheet and target.area.contains(edit.row, edit.column) for target in targets)
-        if is_target and not edit.recalculated and not is_format_only:
+        if is_target and not edit.recalculated and not edit.is_format_only:
             edited.append(str(Range.of_cell(workbook.sheets_by_id[sheet].name, edit.row, edit.column)))
     if edited:
         causes.append(were_edited(edited))
@@ -54,12 +54,9 @@ def _any_change(comparison: Comparison) -> str | None:
 def _cause(effect: Structural, stored: StoredProposal, relied_on: set[int]) -> str | None:
     match effect:
         case LinesShifted(sheet, name, shift) if sheet in relied_on:
-            lines = (
-                f"{shift.axis} {shift.lines} were"
-                if abs(shift.by) > 1
-                else f"{shift.axis[:-1]} {str(shift.lines).partition(':')[0]} was"
-            )
-            return f"{lines} {'inserted' if shift.by > 0 else 'deleted'} on {name}"
+            were = "were" if abs(shift.by) > 1 else "was"
+            verb = "inserted" if shift.by > 0 else "deleted"
+            return f"{lines_in_words(shift.lines)} {were} {verb} on {name}"
         case SheetRenamed(sheet, old, name) if sheet in relied_on:
             return f"{old} was renamed to {name}"
         case SheetDropped(sheet, name) if sheet in relied_on:

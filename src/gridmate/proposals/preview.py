@@ -5,9 +5,11 @@ from functools import reduce
 from itertools import accumulate, islice
 
 from gridmate.analysis.what_if import what_if
+from gridmate.analysis.what_if.labels import labelled
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.notation import marked_label
+from gridmate.context.wording import figure
 from gridmate.errors import Refusal
 from gridmate.proposals.cautions import LARGE_CELLS, NOTHING_WRITTEN, Written, cautions_for
 from gridmate.proposals.needs import needs_of
@@ -27,6 +29,7 @@ from gridmate.workbook.sheet import Cell
 _WATCHED = 12
 # Even in a very large proposal, each edit shows what it does.
 _ALWAYS_SHOWN = 3
+_UNKNOWN = "not calculated"
 
 
 def preview(plan: Plan, index: WorkbookIndex, earlier: Written = NOTHING_WRITTEN) -> list[ProposedEdit]:
@@ -101,14 +104,19 @@ async def expected_moves(plan: Plan, index: WorkbookIndex, seconds: float) -> li
     except Refusal:
         return []
     moves = []
+    unknown = []
     for outcome in sorted(outcomes, key=lambda outcome: outcome.cell):
         sheet, (row, column, _, _) = outcome.cell
         old = index.workbook.sheets_by_id[sheet].cell(row, column)
         new = old._replace(value=outcome.after)
-        if outcome.obstacle is None and show_value(old) != show_value(new):
+        if outcome.obstacle:
+            named = labelled(index, outcome.cell)
+            before = figure(old, index.workbook.date1904)
+            unknown.append(CellPreview(cell=named.cell, label=named.label, before=before, after=_UNKNOWN))
+        elif show_value(old) != show_value(new):
             moves.append(CellChange(sheet, CellEdit(row, column, old, new), "assistant"))
     sources = [move for move in moves if not is_plain_link(move.edit.old.formula)]
-    return moved_cells(describe_changes(index, Differences(sources or moves)))
+    return moved_cells(describe_changes(index, Differences(sources or moves))) + unknown
 
 
 def _as_what_if(plan: Plan, index: WorkbookIndex) -> tuple[WorkbookIndex, dict[Region, Cell], list[Region]]:

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
-from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import alike, same, show, some
+from gridmate.proposals.contents import alike, same, show
 from gridmate.proposals.writes import WriteRule, WriteStep
 from gridmate.proposals.writes.objects import subject_of
 from gridmate.proposals.writes.rows import with_old_formats
-from gridmate.proposals.writes.rule import ChartRevert
+from gridmate.proposals.writes.rule import ChartRevert, mismatch
 from gridmate.proposals.writes.undo import EDITED_SINCE
 from gridmate.protocol.changes import CellError
 from gridmate.protocol.objects import ChartReading, ChartWrite, ObjectReading
@@ -36,6 +35,7 @@ from gridmate.protocol.proposals import (
 )
 from gridmate.protocol.rules import RuleReading
 from gridmate.protocol.timeline import ChangeReport
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import WHOLE_SHEET, Area, Range
 from gridmate.workbook.comparison import Differences
 
@@ -70,7 +70,7 @@ class Verdict(NamedTuple):
 def read_report(steps: Sequence[WriteStep], report: Report, *, is_undo: bool = False) -> Verdict:
     sizes = [len(step.write.cells) if isinstance(step.write, PutCells) else 0 for step in steps]
     if list(map(len, report.readings)) != sizes[: len(report.readings)]:
-        raise Refusal(Code.INVALID, "The readings do not match the writes that were claimed.")
+        raise mismatch()
     tally = _Tally(is_undo)
     steps = [tally.add_rule(step, report.rules.get(place)) for place, step in enumerate(steps)]
     looks = chain(report.looks, repeat([]))
@@ -124,7 +124,7 @@ class _Tally:
 
     def add_rows(self, write: PutRows, reading: RowsReading | None) -> WriteStep:
         if reading is None:
-            raise Refusal(Code.INVALID, "The readings do not match the writes that were claimed.")
+            raise mismatch()
         self.changed |= reading.changed
         self.unlisted += reading.fault_count - len(reading.faults)
         for fault in reading.faults:
@@ -140,7 +140,7 @@ class _Tally:
 
     def add_object(self, step: WriteStep, reading: ObjectReading) -> WriteStep:
         if not isinstance(step.write, ChartWrite | AddPivot | DeletePivot):
-            raise Refusal(Code.INVALID, "The readings do not match the writes that were claimed.")
+            raise mismatch()
         if reading.spared:
             self.spared.append(Remark(subject=subject_of(step.write), message="was changed since"))
         elif reading.missed:

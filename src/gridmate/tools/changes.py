@@ -108,7 +108,7 @@ def _before_and_after(index: WorkbookIndex, edit: CellEdit) -> str:
             return value
         return f"{value} | {formula_text(cell.formula.text(edit.row, edit.column), FORMULA_CHARS)}"
 
-    if edit.old._replace(format=edit.new.format).same_as(edit.new):
+    if edit.is_format_only:
         return one_line(f"number format {edit.old.format or 'General'} → {edit.new.format or 'General'}")
     return f"{content(edit.old)} → {content(edit.new)}"
 

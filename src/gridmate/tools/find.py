@@ -1,6 +1,5 @@
 """The tool that searches labels, values or formulas."""
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Literal
@@ -12,6 +11,7 @@ from gridmate.context.index import WorkbookIndex
 from gridmate.context.layers import LayerListing, entries_saying, entries_with_formula, unread_of
 from gridmate.errors import Code, Refusal
 from gridmate.protocol.changes import CellError
+from gridmate.text.numbers import read_number
 from gridmate.tools.results import RESULT_TOKENS, capped, described, locate_readable
 from gridmate.tools.tool import WorkbookTool
 from gridmate.tools.view import View
@@ -19,7 +19,6 @@ from gridmate.workbook.addresses import WHOLE_SHEET, Region
 from gridmate.workbook.values import Value
 
 _TOKENS = RESULT_TOKENS // 2
-_NUMBER = re.compile(r"[-+(]?[$€£]?(?P<whole>\d[\d,]{0,20})(?P<fraction>\.\d{1,15})?(?P<percent>%)?\)?")
 
 
 class Find(WorkbookTool):
@@ -70,7 +69,9 @@ class Find(WorkbookTool):
 def _values(index: WorkbookIndex, region: Region, text: str) -> Iterator[Region]:
     matches, (top, left, bottom, right) = _matcher(text), region.area
     for _, page in sorted(index.workbook.sheets_by_id[region.sheet].pages.items()):
-        if any(map(matches, set(chain.from_iterable(row.values for row in page.values())) | {0.0, 1.0})):
+        distinct = set(chain.from_iterable(row.values for row in page.values()))
+        # A set keeps only one of TRUE and 1, or of FALSE and 0.
+        if any(map(matches, (*distinct, True, False, 1, 0))):
             for number, row in sorted(page.items()):
                 for column, value in zip(row.columns, row.values, strict=True):
                     if top <= number <= bottom and left <= column <= right and matches(value):
@@ -79,11 +80,12 @@ def _values(index: WorkbookIndex, region: Region, text: str) -> Iterator[Region]
 
 def _matcher(text: str) -> Callable[[Value], bool]:
     """A number matches to the digits given, with either sign. Text matches any part, in any case."""
-    wanted, low, high = text.casefold(), 1.0, 0.0
-    if number := _NUMBER.fullmatch(text):
-        fraction, scale = number["fraction"] or ".", 100 if number["percent"] else 1
-        size, half_step = float(number["whole"].replace(",", "") + fraction), 5 / 10 ** len(fraction)
-        low, high = (size - half_step) / scale, (size + half_step) / scale
+    wanted = text.casefold()
+    low = high = 0.0
+    number = read_number(text)
+    if number and not number.unit and (reading := number.reading(".")):
+        low = abs(reading.value) - reading.precision / 2
+        high = abs(reading.value) + reading.precision / 2
 
     def matches(value: Value) -> bool:
         if isinstance(value, str | CellError):

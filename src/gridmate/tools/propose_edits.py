@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from gridmate.analysis.audit.checks import failing_checks, new_failures_first
 from gridmate.context.change_text import write_changes
 from gridmate.context.index import WorkbookIndex
-from gridmate.proposals.contents import count, some
 from gridmate.proposals.edits import Request, describe_kinds
 from gridmate.proposals.plan import MAX_CELLS
 from gridmate.protocol.proposals import Proposal, ProposedEdit, Remark
 from gridmate.text.escape import one_line, quoted
+from gridmate.text.phrases import count, some
 from gridmate.tools.results import capped, described
 from gridmate.tools.tool import WorkbookTool
 from gridmate.tools.view import View

@@ -82,18 +82,19 @@ class WorkbookTool(Tool):
         return "\n".join(lines)
 
 
-async def result_of_call(call: Awaitable[str]) -> Result:
+async def result_of_call(call: Awaitable[str | Result]) -> Result:
     """Whatever goes wrong becomes an error that a model can act on."""
     try:
-        text = await call
+        answer = await call
     except Refusal as refusal:
         return Result(refusal.message, failed=True)
     except Exception:
         _log.exception("A tool failed.")
         return Result("The tool failed inside the hub. Do not repeat this call; find another way, or say so.", True)
+    text, failed = Result(answer) if isinstance(answer, str) else answer
     if len(text) > MOST_RESULT_CHARS:
         text = text[:MOST_RESULT_CHARS] + "\n[Cut off here, for length. Ask for less at once to see the rest.]"
-    return Result(text or "(nothing)")
+    return Result(text or "(nothing)", failed)
 
 
 def _without_titles(schema: Any) -> Any:

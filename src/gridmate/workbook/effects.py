@@ -32,6 +32,10 @@ class CellEdit(NamedTuple):
         same_formula = self.old.formula == self.new.formula and (self.in_array or self.new.formula is not None)
         return same_formula and not Cell(self.old.value).same_as(Cell(self.new.value))
 
+    @property
+    def is_format_only(self) -> bool:
+        return self.old._replace(format=self.new.format).same_as(self.new)
+
 
 @dataclass(frozen=True, slots=True)
 class CellsEdited:

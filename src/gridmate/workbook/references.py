@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 
 from gridmate.errors import Code, Refusal
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import WHOLE_SHEET, Area, Range, Region, list_items, unquote_sheet
 from gridmate.workbook.dependencies.resolver import Resolver
 from gridmate.workbook.formulas import Formula
@@ -151,10 +152,7 @@ def _sheet(workbook: Workbook, name: str) -> Sheet:
 def _sheet_list(workbook: Workbook) -> str:
     if not workbook.sheets:
         return "The workbook has no sheets."
-    listed = ", ".join(sheet.name for sheet in workbook.sheets[:_MAX_LISTED_SHEETS])
-    if len(workbook.sheets) > _MAX_LISTED_SHEETS:
-        listed += f" and {len(workbook.sheets) - _MAX_LISTED_SHEETS:,} more"
-    return f"The sheets are: {listed}."
+    return f"The sheets are: {some([sheet.name for sheet in workbook.sheets], _MAX_LISTED_SHEETS)}."
 
 
 def _names_like(workbook: Workbook, word: str) -> list[DefinedName]:

@@ -132,7 +132,7 @@ def total_labels(texts: set[str]) -> set[str]:
 
 def has_total_label(values: Sequence[Value], labels: set[str]) -> bool:
     """It is the row's first cell, or the bare word after the name of its group."""
-    first, *rest = [value for value in values if value not in (None, "")] or [None]
+    first, *rest = [value for value in values if value not in (None, "")] or [""]
     return first in labels or any(text in labels and _TOTAL_WORD.fullmatch(str(text).strip(" :")) for text in rest[:2])
 
 

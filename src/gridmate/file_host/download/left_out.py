@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from gridmate.proposals.contents import Position, some
+from gridmate.proposals.contents import Position
 from gridmate.protocol.proposals import Remark, Write
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.areas import areas_of
 

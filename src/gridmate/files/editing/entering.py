@@ -12,13 +12,13 @@ from gridmate.protocol.proposals import FormulaContent, Held, TextContent
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.areas import bounds_of_cells
 from gridmate.workbook.formula_text import open_brackets, tokens
+from gridmate.workbook.layers import ARRAY_NOUNS
 from gridmate.workbook.values import SAVED_ERRORS
 
 Place = tuple[int, int]
 
 _READS_AS_SOMETHING_ELSE = re.compile(r"(?is)[=+\-@'#].*|[\s($€£]*[\d.][\d.,/:%\s)e+-]*|true|false")
 _DATE_FORMATS = {"DATE(": "m/d/yyyy", "TODAY(": "m/d/yyyy", "NOW(": "m/d/yyyy h:mm", "TIME(": "h:mm AM/PM"}
-_ARRAY_NOUNS = {"spill": "spill", "array": "array formula", "data_table": "data table"}
 
 
 def enter(sheet: EditedSheet, cells: dict[Place, Held]) -> None:
@@ -87,7 +87,7 @@ def _end_arrays(sheet: EditedSheet, written: Area, cells: dict[Place, Held]) -> 
             for place in places:
                 del cells[place]
         elif places:
-            whole = f"the {_ARRAY_NOUNS[kind]} in {Range(sheet.name, area)}"
+            whole = f"the {ARRAY_NOUNS[kind]} in {Range(sheet.name, area)}"
             raise Refusal(Code.INVALID, f"The cells of {whole} cannot be written one by one.")
 
 

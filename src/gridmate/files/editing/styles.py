@@ -145,10 +145,6 @@ class EditedStyles:
         self._custom_formats[format_id] = code
         return format_id
 
-    def rule_style(self, place: int) -> Element:
-        """A copy of a `dxf`."""
-        return self._copy("dxfs", place, "dxf")
-
     def rule_style_id(self, dxf: Element) -> int:
         return self._list("dxfs").place_of(dxf)
 

@@ -12,6 +12,7 @@ from gridmate.memory.documents.notation import with_raised_digits
 from gridmate.memory.documents.word import read_word
 from gridmate.memory.documents.word_parts import WordFile
 from gridmate.memory.prose import clean
+from gridmate.text.phrases import some
 
 # Several times the longest prospectus.
 MAX_PAGES = 5_000
@@ -114,9 +115,7 @@ def _looks_scanned(page: Any, text: str) -> bool:
 def _scan_warnings(scanned: list[int]) -> list[str]:
     if not scanned:
         return []
-    listed = ", ".join(map(str, scanned[:_MOST_PAGES_NAMED]))
-    if len(scanned) > _MOST_PAGES_NAMED:
-        listed += f" and {len(scanned) - _MOST_PAGES_NAMED} more"
+    listed = some(list(map(str, scanned)), _MOST_PAGES_NAMED)
     return [f"These pages look scanned, and were not read: {listed}."]
 
 

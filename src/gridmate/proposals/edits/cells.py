@@ -10,23 +10,22 @@ from gridmate.context.wording import figure
 from gridmate.errors import Code, Refusal
 from gridmate.files.number_formats import serial_date
 from gridmate.proposals.coloring import in_words
-from gridmate.proposals.contents import Position, content_of, count, own_cells, same, show
+from gridmate.proposals.contents import Position, content_of, own_cells, same, show
 from gridmate.proposals.formula_access import FormulaAccess
 from gridmate.proposals.plan import PlannedEdit, Planner
 from gridmate.protocol.proposals import Caution, FormulaContent, Held, TextContent
 from gridmate.text import numbers
+from gridmate.text.phrases import count
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.dependencies.syntax import reads_cells
 from gridmate.workbook.formula_text import is_balanced
 from gridmate.workbook.formulas import Formula
-from gridmate.workbook.layers import PROTECTION
+from gridmate.workbook.layers import ARRAY_NOUNS, PROTECTION
 from gridmate.workbook.values import is_number
 
 # Excel's own limits.
 _MAX_FORMULA_CHARS = 8_192
 _MAX_EXACT_INTEGER = 1e15
-
-ARRAY_NOUNS = {"spill": "spill; change its first cell", "array": "array formula", "data_table": "data table"}
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DATA_TABLE = re.compile(r"=[\s{=(+@]*TABLE\s*\(", re.IGNORECASE)
@@ -126,6 +125,8 @@ class ContentEdit(PlannedEdit):
             is_one_formula = kind == "array" and array.size == 1
             if array.overlap(self.area) and not (replaces_spill or is_one_formula):
                 cause = f"{array} is one {ARRAY_NOUNS[kind]}. Its cells cannot be written one by one."
+                if kind == "spill":
+                    cause += " Change its first cell."
                 raise Refusal(Code.INVALID, cause)
 
 

@@ -5,13 +5,14 @@ from itertools import count as numbers_from
 
 from gridmate.errors import Code, Refusal
 from gridmate.proposals.chart_data import ONE_SERIES, picture_of, regions_drawn, series_in, totals_in
-from gridmate.proposals.contents import count, lines_in_words, some
+from gridmate.proposals.contents import lines_in_words
 from gridmate.proposals.plan import PlannedEdit, Planner, locked
 from gridmate.proposals.writes import WriteStep
 from gridmate.proposals.writes.objects import charts_on, locks_chart
 from gridmate.protocol.changes import SeriesEntry
 from gridmate.protocol.objects import ChartName, ChartWrite, HeldChart, Picture
 from gridmate.protocol.proposals import Caution
+from gridmate.text.phrases import count, some
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, cell_name, quote_sheet
 from gridmate.workbook.areas import bounds
 from gridmate.workbook.layers import CHARTS, PIVOTS

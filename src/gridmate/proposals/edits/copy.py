@@ -7,17 +7,19 @@ previewed, judged and read back cell by cell.
 from contextlib import suppress
 
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import Position, content_of, lines_in_words, own_cells, some
-from gridmate.proposals.edits.cells import ARRAY_NOUNS, ContentEdit
+from gridmate.proposals.contents import Position, content_of, lines_in_words, own_cells
+from gridmate.proposals.edits.cells import ContentEdit
 from gridmate.proposals.edits.looks import check_cuts_no_merge
 from gridmate.proposals.formula_access import FormulaAccess
 from gridmate.proposals.plan import Planner
 from gridmate.proposals.series import Series, follows, series_from
 from gridmate.proposals.writes import WriteStep
 from gridmate.protocol.proposals import CopyFormats, Held
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, cell_name
 from gridmate.workbook.areas import offsets
 from gridmate.workbook.formulas import Formula
+from gridmate.workbook.layers import ARRAY_NOUNS
 from gridmate.workbook.references import locate
 from gridmate.workbook.sheet import EMPTY, Cell, Sheet
 from gridmate.workbook.workbook import Workbook
@@ -105,7 +107,7 @@ class CopyEdit(ContentEdit, kind="copy"):
         for array, kind in self._from.arrays:
             has_first_cell = kind == "spill" and self._source.contains(array.top, array.left)
             if array.overlap(self._source) and not has_first_cell:
-                noun = ARRAY_NOUNS[kind].partition(";")[0]
+                noun = ARRAY_NOUNS[kind]
                 raise Refusal(Code.INVALID, f"The source has cells of the {noun} in {array}. Copy around that.")
 
     def _size(self) -> int:

@@ -3,7 +3,6 @@
 import re
 
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import some
 from gridmate.proposals.edits.cells import read_number
 from gridmate.proposals.edits.columns import Columns, table_at, used_part
 from gridmate.proposals.edits.rules import COMPARISONS, asks_for_none, split_list
@@ -13,6 +12,7 @@ from gridmate.proposals.writes.rules import filter_replaced, rows_of, table_name
 from gridmate.protocol.changes import CriterionEntry
 from gridmate.protocol.proposals import Caution
 from gridmate.protocol.rules import SetFilter, SetTable
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import Area, cell_name, column_letters
 from gridmate.workbook.layers import FILTERS, PIVOTS, TABLES, Table
 from gridmate.workbook.layers.lines import Criterion

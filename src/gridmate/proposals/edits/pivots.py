@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gridmate.context.wording import figure
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import Position, content_of, put_cells, some
+from gridmate.proposals.contents import Position, content_of, put_cells
 from gridmate.proposals.edits.charts import charts_under, check_fits, free_name, place_of
 from gridmate.proposals.edits.results import require_calculated
 from gridmate.proposals.plan import PlannedEdit, Planner
@@ -20,6 +20,7 @@ from gridmate.proposals.writes import WriteStep
 from gridmate.protocol.changes import CellError, PivotEntry, PivotValueEntry
 from gridmate.protocol.objects import Picture
 from gridmate.protocol.proposals import AddPivot, Caution, Held
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Range, Region, cell_name
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.layers import PIVOTS, TABLES

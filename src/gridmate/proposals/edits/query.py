@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from gridmate.errors import Code, Refusal
 from gridmate.files.number_formats import serial_date
-from gridmate.proposals.contents import Position, count, same
+from gridmate.proposals.contents import Position, same
 from gridmate.proposals.edits.results import ResultEdit, require_calculated
 from gridmate.proposals.plan import Planner
 from gridmate.proposals.writes import WriteStep
 from gridmate.proposals.writes.rows import BATCH_CELLS, Grid, batch_content, batches, put_rows
 from gridmate.protocol.changes import MAX_TEXT_CHARS, CellError
 from gridmate.protocol.proposals import Caution, Held, TextContent
+from gridmate.text.phrases import count
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.layout.display import moment_of, style_of
 from gridmate.workbook.sheet import Row

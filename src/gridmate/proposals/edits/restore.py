@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import Position, count, some
+from gridmate.proposals.contents import Position
 from gridmate.proposals.edits.restore_parts import (
     RemovedLines,
     RemovedSheet,
@@ -33,6 +33,7 @@ from gridmate.proposals.edits.structure import InsertEdit, RenameSheetEdit
 from gridmate.proposals.past import RESTORE
 from gridmate.proposals.plan import PlannedEdit, Planner, check_moves
 from gridmate.protocol.proposals import Caution, EditInput, Held
+from gridmate.text.phrases import count, some
 from gridmate.workbook.addresses import (
     WHOLE_SHEET,
     Area,
@@ -81,7 +82,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
         self._planner = planner
         self._past = planner.pasts[self.asked.content]
         self._start = self._alignment()
-        self._notes: list[str] = []
+        self._caveats: list[str] = []
         self._left_alone: list[str] = []
         if self._past.workbook.syncing or not self._past.workbook.sheets:
             raise Refusal(Code.CONFLICT, f"{self._past.title} had not been read whole, so it cannot be restored.")
@@ -90,11 +91,11 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
 
         self._subject = self._restore(self.asked.range)
         if self._left_alone:
-            self._notes.append(
+            self._caveats.append(
                 f"Arrays and data tables cannot be written, so {some(self._left_alone)} stay as they are."
             )
-        if self._notes and not self.parts:
-            raise Refusal(Code.UNCHANGED, " ".join(["Nothing of it can be restored.", *self._notes]))
+        if self._caveats and not self.parts:
+            raise Refusal(Code.UNCHANGED, " ".join(["Nothing of it can be restored.", *self._caveats]))
 
     def describe(self) -> str:
         steps = [text for part in self.parts if (text := part.describe())]
@@ -113,7 +114,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
             sentences.append(f"Deletes rows, columns or sheets that were added since{filled}.")
         if replaced:
             sentences.append(f"Replaces what {count(replaced, 'cell')} now {'holds' if replaced == 1 else 'hold'}.")
-        sentences += self._notes
+        sentences += self._caveats
         sentences.append("Contents and number formats come back, but no styles, charts, comments, merges or tables.")
         sentences += dict.fromkeys(caveat for part in removing for caveat in part.caveats)
         return Caution(kind="deletes" if removing else "overwrites", message=" ".join(sentences))
@@ -153,7 +154,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
         old = kept + list(filter(_is_known, start.dropped))
         self._restore_sheets(old, list(filter(_is_known, start.added)), is_whole=True)
         if unknown := {sheet.name for sheet in (*start.old.sheets, *start.new.sheets) if not _is_known(sheet)}:
-            self._notes.append(
+            self._caveats.append(
                 f"Sheets that are excluded or not mirrored whole stay as they are: {some(sorted(unknown))}."
             )
 
@@ -291,7 +292,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
                 self._planner.check_unlocked(sheet, Area.of_cell(*at))
                 broken.append(str(Range.of_cell(sheet.name, *at)))
         if broken:
-            self._notes.append(
+            self._caveats.append(
                 f"It leaves #REF! in {some(broken)}, for want of cells that it deletes or leaves deleted."
             )
 
@@ -306,7 +307,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
         changes = structure_of(Comparison(alignment, differences))
         left = [each.text for each in changes if each.op != "arrays" and (names is None or each.sheet in names)]
         if left:
-            self._notes.append(f"These changes cannot be taken back: {some(left)}.")
+            self._caveats.append(f"These changes cannot be taken back: {some(left)}.")
 
     def _alignment(self) -> Alignment:
         return self._past.alignment(self._planner.workbook, self._planner.plan.trail)

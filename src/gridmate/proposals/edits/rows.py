@@ -7,8 +7,7 @@ from typing import ClassVar
 
 from gridmate.context.wording import figure
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import Position, count, some
-from gridmate.proposals.edits.cells import ARRAY_NOUNS
+from gridmate.proposals.contents import Position
 from gridmate.proposals.edits.columns import Columns, table_at, used_part
 from gridmate.proposals.plan import MAX_CELLS, NeedsCalculation, PlannedEdit, Planner
 from gridmate.proposals.writes import WriteStep
@@ -16,10 +15,11 @@ from gridmate.proposals.writes.reordering import digest_of
 from gridmate.proposals.writes.rows import batch_content, batches, put_rows
 from gridmate.protocol.proposals import Caution, Held
 from gridmate.protocol.rules import Reorder, SetTable
+from gridmate.text.phrases import count, some
 from gridmate.workbook.addresses import MAX_ROWS, Area, Range, Region, cell_name, column_letters
 from gridmate.workbook.dependencies.graph import Graph, read_by
 from gridmate.workbook.dependencies.runs import Run
-from gridmate.workbook.layers import FILTERS, PIVOTS
+from gridmate.workbook.layers import ARRAY_NOUNS, FILTERS, PIVOTS
 from gridmate.workbook.layers.lookup import LayerLookup
 from gridmate.workbook.layout.kinds import DATE, kind_of
 from gridmate.workbook.ordering import moved_in_sort, sorted_places
@@ -148,7 +148,7 @@ class RowsEdit(PlannedEdit):
         if area.height < 2:
             raise Refusal(Code.INVALID, "Give all the rows of the list, such as Ledger!A2:F900.")
         blocks = [(merge, "merged") for merge in sheet.merges]
-        blocks += [(array, f"one {ARRAY_NOUNS[kind].partition(';')[0]}") for array, kind in sheet.arrays]
+        blocks += [(array, f"one {ARRAY_NOUNS[kind]}") for array, kind in sheet.arrays]
         blocks += [(pivot.area, "a pivot table") for pivot in sheet.items(PIVOTS) or ()]
         for block, what in blocks:
             if block.overlap(area):

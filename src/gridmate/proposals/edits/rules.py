@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import count, some
 from gridmate.proposals.edits.cells import read_formula, read_number
 from gridmate.proposals.edits.looks import style_parts
 from gridmate.proposals.formula_access import FormulaAccess
@@ -16,6 +15,7 @@ from gridmate.proposals.writes.rules import RESTORABLE_FORMATS, entries_of, item
 from gridmate.protocol.changes import ConditionalFormatEntry, ReplyEntry, ValidationEntry
 from gridmate.protocol.proposals import Caution
 from gridmate.protocol.rules import AddOrDeleteComment, AddOrDeleteConditionalFormat, SetValidation
+from gridmate.text.phrases import count, some
 from gridmate.workbook.addresses import Area, Region, cell_name
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layers import COMMENTS, CONDITIONAL_FORMATS, NOTES, VALIDATIONS

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import Position, content_of, count, own_cells
+from gridmate.proposals.contents import Position, content_of, own_cells
 from gridmate.proposals.deleted_layers import DeletedLayers, can_remake
-from gridmate.proposals.edits.cells import ARRAY_NOUNS, show_old
+from gridmate.proposals.edits.cells import show_old
 from gridmate.proposals.formula_access import FormulaAccess
 from gridmate.proposals.plan import PlannedEdit, Planner, locked
 from gridmate.proposals.writes import NameRevert, WriteStep, after_write
@@ -25,10 +25,11 @@ from gridmate.protocol.proposals import (
     PutCells,
     Write,
 )
+from gridmate.text.phrases import count
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, unquote_sheet
 from gridmate.workbook.following import Trail
 from gridmate.workbook.formulas import BROKEN
-from gridmate.workbook.layers import TABLES
+from gridmate.workbook.layers import ARRAY_NOUNS, TABLES
 from gridmate.workbook.naming import checked_name, checked_sheet_name
 from gridmate.workbook.sheet import Sheet
 from gridmate.workbook.workbook import Workbook

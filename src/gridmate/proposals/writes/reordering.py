@@ -5,11 +5,11 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from gridmate.proposals.contents import some
 from gridmate.proposals.writes.rule import Finding, WriteRule, WriteStep
 from gridmate.proposals.writes.undo import Undo
 from gridmate.protocol.proposals import Remark
 from gridmate.protocol.rules import Reorder, RuleReading
+from gridmate.text.phrases import some
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.layers import COMMENTS, NOTES, Layer
 from gridmate.workbook.ordering import moved_in_sort

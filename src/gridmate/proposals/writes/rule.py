@@ -112,11 +112,15 @@ class WriteRule(ABC, Generic[W]):
         return write
 
     def judge(self, write: W, reading: RuleReading) -> Finding:
-        raise Refusal(Code.INVALID, "The readings do not match the writes that were claimed.")
+        raise mismatch()
 
     def breaks_lock(self, write: W, lock: Area) -> bool:
         """For a lock on the write's own sheet."""
         return True
+
+
+def mismatch() -> Refusal:
+    return Refusal(Code.INVALID, "The readings do not match the writes that were claimed.")
 
 
 def after_write(workbook: Workbook, write: Write) -> Workbook:

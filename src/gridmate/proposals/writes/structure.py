@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from gridmate.proposals.contents import listed
 from gridmate.proposals.writes.objects import mend_chart
 from gridmate.proposals.writes.rule import WriteRule, WriteStep, after_changes
 from gridmate.proposals.writes.undo import EDITED_SINCE, Undo, find_name
@@ -14,6 +13,7 @@ from gridmate.protocol.proposals import (
     CopySheet,
     DefineName,
 )
+from gridmate.text.phrases import listed
 from gridmate.workbook.addresses import WHOLE_SHEET, Area, Range, quote_sheet
 from gridmate.workbook.effects import SheetRenamed
 from gridmate.workbook.following import Trail, moved_workbook

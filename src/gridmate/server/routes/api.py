@@ -136,11 +136,8 @@ async def failure(request: Request, error: Exception) -> Response:
     if isinstance(error, Refusal):
         status, code, message = STATUSES.get(error.code, 422), error.code, error.message
     elif isinstance(error, HTTPException):
-        status, code, message = (
-            error.status_code,
-            Code.NOT_FOUND if error.status_code == 404 else Code.INVALID,
-            error.detail,
-        )
+        status, message = error.status_code, error.detail
+        code = Code.NOT_FOUND if status == 404 else Code.INVALID
     else:
         status, code, message = 500, Code.INTERNAL, "The hub failed. Its log says where."
     metrics.REFUSALS.labels(code).inc()

@@ -19,10 +19,7 @@ READING_SECONDS = 90
 
 async def uploaded_workbook(call: Call) -> tuple[bytes, str]:
     """Its content and its name."""
-    async with call.request.form(max_files=1) as form:
-        upload = form.get("file")
-        if not isinstance(upload, UploadFile):
-            raise Refusal(Code.INVALID, "Send the workbook as multipart/form-data, in a field named file.")
+    async with call.files(most=1) as (upload,):
         return await upload.read(), (upload.filename or "Workbook")[:255]
 
 

@@ -66,8 +66,8 @@ async def home(request: Request) -> Response:
 
 async def how_to_sign_in(request: Request) -> Response:
     settings: Settings = request.app.state.hub.services.settings
-    way = SignIn(issuer=settings.oidc_issuer, client_id=settings.oidc_audience, scope=settings.oidc_scope)
-    return JSONResponse(way.model_dump())
+    sign_in = SignIn(issuer=settings.oidc_issuer, client_id=settings.oidc_audience, scope=settings.oidc_scope)
+    return JSONResponse(sign_in.model_dump())
 
 
 async def read_account(call: Call) -> Account:

@@ -21,10 +21,11 @@ from gridmate.workbook.layers.rules import (
     Protection,
     Validation,
 )
-from gridmate.workbook.layers.structure import ARRAYS, MARKS, MERGES, TABLES, Array, Mark, MarkKind, Table
+from gridmate.workbook.layers.structure import ARRAY_NOUNS, ARRAYS, MARKS, MERGES, TABLES, Array, Mark, MarkKind, Table
 
 __all__ = [
     "ARRAYS",
+    "ARRAY_NOUNS",
     "CHARTS",
     "COLORS",
     "COMMENTS",

@@ -7,6 +7,8 @@ from gridmate.protocol.changes import ArrayKind, SetArrays, SetMerges, SetTables
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.layers.layer import Layer, register
 
+ARRAY_NOUNS = {"spill": "spill", "array": "array formula", "data_table": "data table"}
+
 
 class Array(NamedTuple):
     area: Area

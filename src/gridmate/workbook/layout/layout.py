@@ -21,7 +21,6 @@ _LOOK_BACK = 200
 _LINES_KEPT = 5_000
 # What describes a sheet goes into prompts, so it is kept short.
 _SECTIONS = 3
-_MAIN_HEADINGS = 8
 _TITLES = 3
 _LONGEST_TITLE = 120
 # A sheet states its units under its title.
@@ -111,12 +110,6 @@ class Layout:
             ):
                 found.append(place)
         return tuple(self.headings[place] for place in found[:_SECTIONS])
-
-    @cached_property
-    def main_headings(self) -> list[Heading]:
-        """Those that rank highest, from the top down, less the titles."""
-        ranked = [heading for _, heading in sorted(zip(self._ranks, self.headings, strict=True))]
-        return sorted([each for each in ranked if not each.minor and each.text not in self.titles][:_MAIN_HEADINGS])
 
     @cached_property
     def _by_end(self) -> list[Header]:
