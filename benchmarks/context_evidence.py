@@ -20,8 +20,8 @@ from pydantic_core import from_json
 
 from gridmate.context.build import build_context
 from gridmate.context.index import WorkbookIndex
-from gridmate.context.notation import TEXT_CHARS, cell_texts, written_row
 from gridmate.context.question import ContextRequest
+from gridmate.context.rows import WrittenRow
 from gridmate.files.read import read_workbook
 from gridmate.text.words import terms
 from gridmate.workbook.addresses import Area, Range, Region
@@ -69,7 +69,7 @@ class Baselines:
         taken, room = set(), self.budget
         for sheet, number in dict.fromkeys(order):
             index = self.index.sheets[sheet]
-            texts = cell_texts(index, number, written_row(index, number), index.sheet.row(number).columns, TEXT_CHARS)
+            texts, _ = WrittenRow.of(index, number).group(index, frozenset(index.sheet.row(number).columns))
             room -= 2 + sum(tokens for _, tokens in texts.values())
             if room < 0:
                 break

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from gridmate.context.change_text import write_sorted_changes
 from gridmate.context.changes import SortedChanges
 from gridmate.context.index import WorkbookIndex
-from gridmate.context.layers import LayerListing, add_asked, cells_meant, entries_bearing_on, entries_on
+from gridmate.context.layers import (
+    LayerListing,
+    add_asked,
+    cells_meant,
+    entries_bearing_on,
+    entries_on,
+    sheets_with_bearing,
+)
 from gridmate.context.mentions import places_mentioned
 from gridmate.context.notation import HIDDEN_MARK, Counted, Why, address, counted, formula_text, value_text
 from gridmate.context.notices import warnings_of, write_notices
@@ -149,7 +156,7 @@ def _chosen_parts(
     changed = [Region.of_cell(each.cells[0].sheet, *each.area[:2]) for each in changes.edits[:_CHANGED_CELLS_SHOWN]]
     marked = (region for entry in layers.asked for region in cells_meant(index, entry))
     choose_cells(chosen, request, changed, list(islice(marked, _MARKED_SHOWN)))
-    bearing = entries_bearing_on(index, chosen.regions())
+    bearing = entries_bearing_on(index, chosen.regions_on(sheets_with_bearing(index)))
     layers.add(bearing, layers.tokens + _layers_share(chosen.budget, _OTHER_LAYERS_SHARE))
     # To make room for those, writing takes back the least relevant cells.
     chosen.budget = room - _written_layers(layers)[1]
@@ -197,11 +204,13 @@ def _describe(index: WorkbookIndex, region: Region) -> str:
 
 
 def _rows_as_pieces(listing: Listing) -> Iterator[Piece]:
-    names = {sheet: quote_sheet(listing.index.sheets[sheet].sheet.name) for sheet in {key[0] for key in listing.rows}}
-    for (sheet, row), shown in listing.rows.items():
+    sheets = {shown.sheet for shown in listing.rows}
+    names = {sheet: quote_sheet(listing.index.sheets[sheet].sheet.name) for sheet in sheets}
+    for shown in listing.rows:
         if shown.why and shown.line:
+            row = shown.line.row
             first, last = column_letters(min(shown.cells)), column_letters(max(shown.cells))
-            where = f"{names[sheet]}!{first}{row}"
+            where = f"{names[shown.sheet]}!{first}{row}"
             if last != first:
                 where += f":{last}{row}"
             yield Piece(where, shown.line.label[:_LONGEST_LABEL], shown.why.reason, shown.why.detail, shown.tokens)
@@ -209,8 +218,8 @@ def _rows_as_pieces(listing: Listing) -> Iterator[Piece]:
 
 def _sheets_as_pieces(listing: Listing) -> Iterator[Piece]:
     tokens: Counter[int] = Counter()
-    for (sheet, _), shown in listing.rows.items():
-        tokens[sheet] += shown.tokens
+    for shown in listing.rows:
+        tokens[shown.sheet] += shown.tokens
     for sheet, each in listing.index.sheets.items():
         if each.extent:
             where = str(Range(each.sheet.name, each.extent))
@@ -219,8 +228,8 @@ def _sheets_as_pieces(listing: Listing) -> Iterator[Piece]:
 
 def _left_out(listing: Listing) -> Iterator[LeftOut]:
     counts = dict.fromkeys(listing.index.sheets, 0)
-    for (sheet_id, _), row in listing.rows.items():
-        counts[sheet_id] += len(row.cells)
+    for shown in listing.rows:
+        counts[shown.sheet] += len(shown.cells)
     for sheet in listing.index.workbook.sheets:
         if sheet.cell_count > counts[sheet.id]:
             yield LeftOut(sheet.name, sheet.cell_count - counts[sheet.id], sheet.cell_count)

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gridmate.context.postings import Page, pages_of
 from gridmate.context.roles import Roles
@@ -25,8 +24,11 @@ from gridmate.workbook.layout.meaning import LARGE_TABLE_ROWS, Clues, KeyCells, 
 from gridmate.workbook.layout.profile import TableProfile
 from gridmate.workbook.layout.units import scale_stated
 from gridmate.workbook.moved_rows import RowMove, find_moves
-from gridmate.workbook.sheet import Row, Sheet
+from gridmate.workbook.sheet import Sheet
 from gridmate.workbook.workbook import Workbook
+
+if TYPE_CHECKING:
+    from gridmate.context.rows import WrittenRow
 
 _Result = TypeVar("_Result")
 
@@ -35,16 +37,6 @@ _FIRST_PAGES = 8
 _FOLDED_SHARE = 2 / 3
 _MOST_HIDDEN_RUNS = 100  # Bounds the walk from one hidden line. What feeds so many formulas is no leftover.
 _MOST_PROFILES = 8  # A sheet with more large tables is a report, whose tables are alike.
-
-
-@dataclass(slots=True)
-class WrittenRow:
-    """Texts with their tokens, which hold for as long as the sheet has this very row."""
-
-    row: Row
-    cells: dict[int, tuple[str, int]] = field(default_factory=dict)
-    last: tuple[object, tuple[str, int]] | None = None
-    """All that its latest line was made from, and that line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +48,9 @@ class SheetIndex:
     pages: Mapping[int, Page] = field(default_factory=dict, repr=False)
     """In order."""
     profiles: tuple[TableProfile, ...] = ()
-    written: dict[int, WrittenRow] = field(default_factory=dict, repr=False)
-    """Kept by `notation`, and shared between versions."""
+    written: "dict[int, WrittenRow]" = field(default_factory=dict, repr=False)
+    """Shared between the versions that differ only in their numbers."""
+    _found: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def empty(cls, sheet: Sheet, date1904: bool) -> "SheetIndex":
@@ -77,8 +70,9 @@ class SheetIndex:
         earlier = {profile.area._replace(bottom=0): profile for profile in self.profiles}
         large = [area for area in layout.record_areas if area.height >= LARGE_TABLE_ROWS][:_MOST_PROFILES]
         profiles = tuple(TableProfile.of(sheet, area, earlier.get(area._replace(bottom=0))) for area in large)
-        written = self.written if sheet.arrays == self.sheet.arrays else {}
-        return type(self)(sheet, layout, clues, self.layers.updated(sheet.layers), pages, profiles, written)
+        layers = self.layers.updated(sheet.layers)
+        written = self.written if layout is self.layout and layers.hidden is self.layers.hidden else {}
+        return type(self)(sheet, layout, clues, layers, pages, profiles, written)
 
     def _pages_of(self, sheet: Sheet, moves: Sequence[RowMove]) -> Mapping[int, Page]:
         return pages_of(sheet, self.layout.date1904, self.pages, moves)
@@ -193,12 +187,12 @@ class WorkbookIndex:
 
 def once_a_sheet(work: Callable[[SheetIndex], _Result]) -> Callable[[SheetIndex], _Result]:
     """Keeps the result for as long as that version of the sheet lives."""
-    results: WeakKeyDictionary[SheetIndex, _Result] = WeakKeyDictionary()
 
     def remembered(index: SheetIndex) -> _Result:
-        if index not in results:
-            results[index] = work(index)
-        return results[index]
+        if work not in index._found:
+            index._found[work] = work(index)
+        found: _Result = index._found[work]
+        return found
 
     return remembered
 

@@ -158,6 +158,11 @@ def entries_bearing_on(index: WorkbookIndex, regions: Iterable[Region]) -> Itera
                 yield from _entries(sheet, layer, filter(_BEARING[layer], items))
 
 
+def sheets_with_bearing(index: WorkbookIndex) -> set[int]:
+    """The only ones on which `entries_bearing_on` can find anything."""
+    return {sheet for sheet, each in index.sheets.items() if _bearing_layers(each)}
+
+
 @once_a_sheet
 def _bearing_layers(index: SheetIndex) -> list[Layer[Any]]:
     return [layer for layer, bears in _BEARING.items() if any(map(bears, index.sheet.items(layer) or ()))]
@@ -312,7 +317,7 @@ def _ranked(
     def order(entry: Entry) -> tuple[bool, int, bool, bool]:
         first = entry.items[0]
         is_near = any(sheet == entry.sheet and area.overlap(own) for sheet, area in near for own in entry.areas)
-        shared = _words_shared(f"{index.sheets[entry.sheet].sheet.name} {layer.text(first)}", stems)
+        shared = len(stems & _stems_in(f"{index.sheets[entry.sheet].sheet.name} {layer.text(first)}"))
         is_resolved = layer is layers.COMMENTS and first.resolved
         return not is_near, -shared, is_resolved, index.sheets[entry.sheet].sheet.visibility != "visible"
 
@@ -336,16 +341,20 @@ def _with_words(index: WorkbookIndex, stems: frozenset[str]) -> Iterator[Entry]:
     """A text must have most of a question's words, or it would come with every question about its subject."""
     found = []
     for each in _included(index) if stems else ():
-        for layer in _WRITTEN:
-            for item in islice(each.sheet.items(layer) or (), _MOST_SEARCHED):
-                shared = _words_shared(layer.text(item), stems)
-                if 2 * shared > len(stems):
-                    found.append((-shared, Entry(each.sheet.id, layer, (item,))))
+        for its_stems, entry in _written_entries(each):
+            shared = len(stems & its_stems)
+            if 2 * shared > len(stems):
+                found.append((-shared, entry))
     return (entry for _, entry in sorted(found, key=lambda pair: pair[0]))
 
 
-def _words_shared(text: str, stems: frozenset[str]) -> int:
-    return len(stems & _stems_in(text))
+@once_a_sheet
+def _written_entries(index: SheetIndex) -> list[tuple[frozenset[str], Entry]]:
+    return [
+        (_stems_in(layer.text(item)), Entry(index.sheet.id, layer, (item,)))
+        for layer in _WRITTEN
+        for item in islice(index.sheet.items(layer) or (), _MOST_SEARCHED)
+    ]
 
 
 @lru_cache(maxsize=2 * _MOST_SEARCHED)

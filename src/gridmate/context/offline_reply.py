@@ -6,10 +6,11 @@ from itertools import islice
 
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
-from gridmate.context.notation import ShownRow, marked_label
+from gridmate.context.notation import marked_label
 from gridmate.context.question import ContextRequest
 from gridmate.context.relevance import choose_matches
 from gridmate.context.render import Listing
+from gridmate.context.rows import ShownRow
 from gridmate.context.wording import figure
 from gridmate.protocol.timeline import ChangedCell, ChangeReport
 from gridmate.workbook.addresses import Range, Region
@@ -38,7 +39,8 @@ def reply_without_model(index: WorkbookIndex, request: ContextRequest) -> str:
 def _matches(index: WorkbookIndex, request: ContextRequest) -> Iterator[tuple[str, tuple[str, ...]]]:
     listing = Listing(index, _TOKENS)
     choose_matches(listing, request)
-    for (sheet_id, row), shown in listing.rows.items():
+    for shown in listing.rows:
+        sheet_id, row = shown.sheet, shown.kept.number
         sheet = index.sheets[sheet_id].sheet
         for column in _answering_columns(shown)[:_CELLS_A_ROW]:
             cell = sheet.cell(row, column)

@@ -1,47 +1,21 @@
 """Gathers cells under a budget, each with the label, header and headings that it needs, and writes them out."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from itertools import filterfalse
-from operator import itemgetter
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterable, Iterator
+from typing import Any
 
-from gridmate.context.index import SheetIndex, WorkbookIndex
-from gridmate.context.notation import (
-    HIDDEN_MARK,
-    OUTDATED,
-    TEXT_CHARS,
-    Counted,
-    ShownRow,
-    Why,
-    address,
-    cell_texts,
-    counted,
-    run_text,
-    write_opening,
-    write_rows,
-    written_row,
-)
+from gridmate.context.index import SheetIndex, WorkbookIndex, once_a_sheet
+from gridmate.context.notation import HIDDEN_MARK, TEXT_CHARS, Counted, Why, address, counted, run_text
+from gridmate.context.rows import Columns, Group, ShownRow, WrittenRow, write_opening, write_rows
 from gridmate.protocol.changes import MAX_TEXT_CHARS
 from gridmate.workbook.addresses import MAX_COLUMNS, Area, Range, Region, cell_name
 from gridmate.workbook.dependencies.runs import Run
-from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
 
 LEAST_TOKENS_A_CELL = 3  # Its column, its sign and its value.
-_HEADINGS = 2  # The nearest two say where a line stands.
 _MOST_WITH_UNITS = 20  # Bounds the look for a text before each value of a very wide line.
-_LONGEST_HEADER_LABEL = 60  # Characters. A longer text beside a header is a note.
 _NOTE_TOKENS = 80  # Kept free for saying where the rest of a range is.
 _ASKED_FOR = Why("mentioned", "")
-_TOKENS = itemgetter(1)
-
-
-class _Addition(NamedTuple):
-    number: int
-    row: ShownRow
-    texts: dict[int, Counted]
-    tokens: int
 
 
 class Listing:
@@ -51,47 +25,59 @@ class Listing:
         self.index = index
         self.budget = budget
         self.room = budget
-        self.rows: dict[tuple[int, int], ShownRow] = {}
-        """By sheet and row, in the order of their coming."""
+        self.rows: list[ShownRow] = []
+        """In the order of their coming."""
+        self._sheets: dict[int, dict[int, ShownRow]] = {}
+        """For each sheet that is in the listing, its rows by number."""
         self._notes: dict[int, list[Counted]] = {}
-        """For each sheet that is in the listing."""
         self._runs_by_row: dict[tuple[int, int], list[Run]] = {}
         self._written: set[Run] = set()
-        self._named: set[object] = set()
         self._added: list[tuple[dict[Any, Counted], Iterable[Any]]] = []
 
     def show(self, sheet: int, line: Line, columns: Iterable[int], why: Why, chars: int = TEXT_CHARS) -> bool:
         """All or nothing: False if there is no room. Texts are cut at `chars` characters."""
         index = self.index.sheets[sheet]
+        rows = self._sheets.get(sheet) or {}
+        own = rows.get(line.row) or ShownRow(sheet, WrittenRow.of(index, line.row), {}, {})
         if len(line.texts) > len(line.labels):
             columns = _with_texts_before(index, line, columns)
-        new = [*line.labels, *columns]
-        if shown := self.rows.get((sheet, line.row)):
-            new = list(filterfalse(shown.cells.__contains__, new))
-            if not new:
-                return True
+        new = frozenset((*line.labels, *columns)).difference(own.cells)
+        if not new:
+            return True
         if LEAST_TOKENS_A_CELL * len(new) > self.room:
             return False
-        names, cells = self._names_needed(index, line, new)
-        additions = [self._addition(index, number, wanted, TEXT_CHARS) for number, wanted in cells.items()]
-        additions.append(self._addition(index, line.row, new, chars))
-        cost = self._opening_tokens(sheet) + sum([addition.tokens for addition in additions])
+
+        cost = 0 if sheet in self._sheets else _opening_tokens(index)
+        additions = []
+        for number, wanted in own.kept.with_names(index, line, new):
+            shown = own if number == line.row else rows.get(number)
+            if shown is None:
+                shown = ShownRow(sheet, WrittenRow.of(index, number), {}, {})
+            if not shown.cells:
+                cost += 1 + counted(HIDDEN_MARK)[1] if shown.kept.is_hidden else 1
+            elif not (wanted := wanted.difference(shown.cells)):
+                continue
+            texts, tokens = self._group(index, shown.kept, wanted, chars if shown is own else TEXT_CHARS)
+            additions.append((number, shown, texts))
+            cost += tokens
         if cost > self.room:
             return False
+
         self.room -= cost
-        self._notes.setdefault(sheet, [])
-        self._named.update(names)
-        for number, row, texts, _ in additions:
-            shown = self.rows.setdefault((sheet, number), row)
+        self._sheets[sheet] = rows
+        for number, shown, texts in additions:
+            if not shown.cells:
+                rows[number] = shown
+                self.rows.append(shown)
             shown.cells.update(texts)
             self._added.append((shown.cells, texts))
-        if shown and not shown.why:
-            shown.why, shown.line = why, line
+        if not own.why:
+            own.why, own.line = why, line
         return True
 
     def show_formulas(self, sheet: int, row: int, left: int, right: int) -> bool:
         """Those of the row's shown cells between the two columns. A run is written once, on the first row to ask."""
-        if not (shown := self.rows.get((sheet, row))):
+        if not (shown := self._sheets.get(sheet, {}).get(row)):
             return False
         for run in self.runs(sheet, row, left, right):
             if run not in self._written and any(run.area.left <= column <= run.area.right for column in shown.cells):
@@ -113,102 +99,63 @@ class Listing:
             self._runs_by_row[sheet, row] = found
         return [run for run in found if run.area.left <= right and left <= run.area.right]
 
-    def regions(self) -> Iterator[Region]:
+    def regions_on(self, sheets: Container[int]) -> Iterator[Region]:
         """The shown part of each row that is there for its own sake, the most relevant first."""
-        for (sheet, row), shown in self.rows.items():
-            if shown.why:
-                yield Region(sheet, Area(row, min(shown.cells), row, max(shown.cells)))
+        for shown in self.rows:
+            if shown.sheet in sheets and shown.why:
+                row = shown.kept.number
+                yield Region(shown.sheet, Area(row, min(shown.cells), row, max(shown.cells)))
 
     def note(self, sheet: int, text: str) -> None:
         """A line under the sheet's name, if there is room."""
         note = counted(text + "\n")
-        cost = note[1] + self._opening_tokens(sheet)
-        if note not in self._named and cost <= self.room:
+        cost = note[1] if sheet in self._sheets else note[1] + _opening_tokens(self.index.sheets[sheet])
+        if note not in self._notes.get(sheet, ()) and cost <= self.room:
             self.room -= cost
-            self._named.add(note)
+            self._sheets.setdefault(sheet, {})
             self._notes.setdefault(sheet, []).append(note)
 
     def write(self) -> Counted:
         """Takes back the last additions for as long as the text is over the budget."""
-        while lines := list(self._lines()):
+        while lines := self._lines():
             texts, tokens = zip(*lines, strict=True)
             if (excess := sum(tokens) - self.budget) <= 0:
                 return "".join(texts), sum(tokens)
             self._take_back(excess)
         return "", 0
 
-    def _addition(self, index: SheetIndex, number: int, columns: list[int], chars: int) -> _Addition:
-        """What showing these cells of a row would add."""
-        tokens = 0
-        shown = self.rows.get((index.sheet.id, number))
-        if shown is None:
-            shown = ShownRow(written_row(index, number), number in index.layers.hidden.rows)
-            tokens = 1 + counted(HIDDEN_MARK)[1] if shown.is_hidden else 1
-        texts = cell_texts(index, number, shown.kept, columns, chars)
+    def _group(self, index: SheetIndex, kept: WrittenRow, columns: Columns, chars: int) -> Group:
+        group = kept.group(index, columns, chars)
         if self.index.outdated.regions:
-            for area in self.index.outdated.within(Region(index.sheet.id, Area(number, 1, number, MAX_COLUMNS))):
-                for column in columns:
-                    if area.contains(number, column) and shown.kept.row.cell(column).value is not None:
-                        texts[column] = counted(texts[column][0].removesuffix(OUTDATED) + OUTDATED)
-        if hidden := index.layers.hidden.columns:
-            texts |= {column: counted(texts[column][0] + HIDDEN_MARK) for column in columns if column in hidden}
-        tokens += sum(map(_TOKENS, texts.values())) + _gap_tokens(len(texts), len(shown.kept.row.columns))
-        return _Addition(number, shown, texts, tokens)
-
-    def _opening_tokens(self, sheet: int) -> int:
-        if sheet in self._notes:
-            return 0
-        return write_opening(self.index.sheets[sheet], {}, rows_left_out=999)[1]
-
-    def _names_needed(
-        self, index: SheetIndex, line: Line, columns: list[int]
-    ) -> tuple[list[object], dict[int, list[int]]]:
-        """The headings and headers that are new, and those of their cells that are not yet shown, by row."""
-        sheet = index.sheet.id
-        named = self._named
-        names: list[object] = []
-        cells = [line.parent] if line.parent else []
-        if line.sections and (sheet, line.sections) not in named:
-            names.append((sheet, line.sections))
-            cells += (heading[:2] for heading in line.sections[:_HEADINGS])
-        for column in columns:
-            header = line.header_over(column)
-            if header and (header, column) not in named:
-                cells += header.cells[column]
-                if header not in named and header not in names:
-                    cells += _header_labels(index, header)
-                names += (header, (header, column))
-        rows: dict[int, list[int]] = {}
-        for row, column in cells:
-            shown = self.rows.get((sheet, row))
-            if not (shown and column in shown.cells) and not (row == line.row and column in columns):
-                rows.setdefault(row, []).append(column)
-        return names, rows
+            whole_row = Region(index.sheet.id, Area(kept.number, 1, kept.number, MAX_COLUMNS))
+            if areas := self.index.outdated.within(whole_row):
+                return kept.marked_as_outdated(group, areas)
+        return group
 
     def _take_back(self, excess: int) -> None:
         if not self._added:
             self._notes.popitem()
         while self._added and excess > 0:
             texts, keys = self._added.pop()
-            excess -= sum(texts.pop(key)[1] for key in list(keys))
-        self.rows = {key: shown for key, shown in self.rows.items() if shown.cells}
+            excess -= sum(texts.pop(key)[1] for key in keys)
+        while self.rows and not self.rows[-1].cells:
+            emptied = self.rows.pop()
+            del self._sheets[emptied.sheet][emptied.kept.number]
 
-    def _lines(self) -> Iterator[Counted]:
-        by_sheet: dict[int, dict[int, ShownRow]] = {sheet: {} for sheet in self._notes}
-        for (sheet, number), shown in self.rows.items():
-            by_sheet[sheet][number] = shown
+    def _lines(self) -> list[Counted]:
+        lines = []
         for sheet, index in self.index.sheets.items():
-            if by_sheet.get(sheet) or self._notes.get(sheet):
-                yield write_opening(index, by_sheet[sheet], index.row_count - len(by_sheet[sheet]))
-                yield from self._notes[sheet]
-                yield from write_rows(index, by_sheet[sheet])
+            rows = self._sheets.get(sheet, {})
+            if rows or sheet in self._notes:
+                lines.append(write_opening(index, rows, index.row_count - len(rows)))
+                lines += self._notes.get(sheet, ())
+                lines += write_rows(index, rows)
+        return lines
 
 
-def _gap_tokens(cells: int, in_row: int) -> int:
-    """An estimate. A few cells each follow a gap; more stand together, with a gap at each end."""
-    if cells < 4:
-        return cells
-    return 2 if cells < in_row else 0
+@once_a_sheet
+def _opening_tokens(index: SheetIndex) -> int:
+    return write_opening(index, {}, rows_left_out=999)[1]
 
 
 def _with_texts_before(index: SheetIndex, line: Line, columns: Iterable[int]) -> list[int]:
@@ -220,16 +167,6 @@ def _with_texts_before(index: SheetIndex, line: Line, columns: Iterable[int]) ->
         if place >= 0 and row.values[place] in line.texts and row.columns[place] in line.values:
             wanted[row.columns[place]] = None
     return list(wanted)
-
-
-def _header_labels(index: SheetIndex, header: Header) -> Iterator[tuple[int, int]]:
-    """The text beside a header, which says whether 1, 2, 3 are years or months."""
-    for number in header.rows:
-        line = index.line(number, header.left)
-        if not line or line.keyed or not line.labels:
-            continue
-        if line.labels[-1] < header.left and len(line.label) <= _LONGEST_HEADER_LABEL:
-            yield number, line.labels[0]
 
 
 def show_area(listing: Listing, sheet: int, area: Area, why: Why, chars: int = MAX_TEXT_CHARS) -> int | None:
