@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count, islice
-from typing import Concatenate, NamedTuple, ParamSpec
+from typing import NamedTuple, TypeVarTuple
 
 from gridmate.context import weights
 from gridmate.context.columns import ColumnPicker, notable_places
@@ -24,7 +24,7 @@ from gridmate.workbook.layout.meaning import is_plain_link
 from gridmate.workbook.sheet import Row
 from gridmate.workbook.values import Value
 
-_Arguments = ParamSpec("_Arguments")
+_Arguments = TypeVarTuple("_Arguments")
 _Candidate = tuple[float, int, Callable[..., None], tuple[object, ...]]
 
 _SMALLEST_ROW_TOKENS, _MOST_REFUSALS = 6, 25  # Past either, the little room left is not worth the search.
@@ -59,13 +59,7 @@ class CandidateQueue:
         self._refusals = 0
         self._done: set[object] = set()
 
-    def add(
-        self,
-        relevance: float,
-        step: Callable[Concatenate[float, _Arguments], None],
-        *arguments: _Arguments.args,
-        **_: _Arguments.kwargs,
-    ) -> None:
+    def add(self, relevance: float, step: Callable[[float, *_Arguments], None], *arguments: *_Arguments) -> None:
         if relevance >= weights.LEAST_RELEVANCE:
             candidate: _Candidate = -relevance, next(self._order), step, arguments
             heappush(self._heap, candidate)
@@ -79,16 +73,19 @@ class CandidateQueue:
         heap, listing = self._heap, self._listing
         scale = weights.SPENT_AT_CERTAINTY * max(listing.budget, weights.USUAL_BUDGET)
         spent = 0
+        needed = least
         for _ in range(max(listing.room, 0) + _LEAST_STEPS):
-            if not heap or self._is_full():
+            room = listing.room
+            if not heap or room < _SMALLEST_ROW_TOKENS or self._refusals > _MOST_REFUSALS:
                 break
             negated, _, step, arguments = heappop(heap)
             is_a_guess = -negated <= 1
-            if is_a_guess and -negated < max(least, (spent / scale) ** weights.STEEPNESS):
+            if is_a_guess and -negated < needed:
                 break
-            room = listing.room
             step(-negated, *arguments)
-            spent += is_a_guess * (room - listing.room)
+            if is_a_guess and listing.room < room:
+                spent += room - listing.room
+                needed = max(least, (spent / scale) ** weights.STEEPNESS)
         # The steps refer to this queue, so they would keep all that it holds alive until a garbage collection.
         heap.clear()
 
@@ -113,8 +110,7 @@ class CandidateQueue:
         """One after another, each at its share of the `first` relevance, and with only the columns asked about."""
         _, sheet, line = entry
         as_guess = relevance * self._picker.odds_as_guess(line)
-        self.add(as_guess, self._first_cells, sheet, line, Detail(why))
-        self.add(as_guess * weights.REST_OF_MAIN_LINE, self.line, sheet, line, Detail(why, weights.DEPTH_ASIDE))
+        self.add(as_guess, self._main_line, sheet, line, why)
         if following := next(rest, None):
             first *= weights.NEXT_MAIN_LINE
             self.add(first * following.weight, self.main_lines, first, following, rest, why)
@@ -122,6 +118,10 @@ class CandidateQueue:
     def guess(self, relevance: float, sheet: int, line: Line, why: Why) -> None:
         """Only the columns asked about, and later if the line has not the shape that was asked for."""
         self.add(relevance * self._picker.odds_as_guess(line), self._first_cells, sheet, line, Detail(why))
+
+    def _main_line(self, relevance: float, sheet: int, line: Line, why: Why) -> None:
+        self._first_cells(relevance, sheet, line, Detail(why))
+        self.add(relevance * weights.REST_OF_MAIN_LINE, self.line, sheet, line, Detail(why, weights.DEPTH_ASIDE))
 
     def _first_cells(self, _relevance: float, sheet: int, line: Line, detail: Detail) -> None:
         self._show(sheet, line, self._picker.first(self._sheets[sheet], line), detail)
@@ -216,20 +216,20 @@ class CandidateQueue:
             if levels > 1:
                 self.add(share * weights.NEXT_DEPENDENT, self.dependents, first, levels - 1)
 
-    def _is_full(self) -> bool:
-        return self._listing.room < _SMALLEST_ROW_TOKENS or self._refusals > _MOST_REFUSALS
-
     def _is_new(self, key: object) -> bool:
-        known = len(self._done)
+        if key in self._done:
+            return False
         self._done.add(key)
-        return len(self._done) > known
+        return True
 
     def _show(self, sheet: int, line: Line, columns: Sequence[int], detail: Detail) -> bool:
-        chars = min(detail.chars, max(self._listing.room, TEXT_CHARS))
-        if self._listing.show(sheet, line, columns, detail.why, chars):
-            return True
+        listing = self._listing
         if detail.chars > TEXT_CHARS:
-            return self._show(sheet, line, columns, detail._replace(chars=TEXT_CHARS))
+            chars = min(detail.chars, max(listing.room, TEXT_CHARS))
+            if listing.show(sheet, line, columns, detail.why, chars):
+                return True
+        if listing.show(sheet, line, columns, detail.why):
+            return True
         self._refusals += 1
         return False
 

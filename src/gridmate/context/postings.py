@@ -13,7 +13,7 @@ from itertools import chain
 from types import NoneType
 from typing import Any, NamedTuple
 
-from gridmate.context.terms import phrase_of
+from gridmate.context.terms import terms_of
 from gridmate.protocol.changes import CellError
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.layout.kinds import period_of
@@ -83,8 +83,8 @@ class Page:
             extent=Area(min(rows), min(each[0] for each in shapes), max(rows), max(each[-1] for each in shapes)),
             errors=types.count(CellError),
             without_values=types.count(NoneType),
-            labels=_parts(rows, labels, _labels, _terms_of_text),
-            prose=_parts(rows, prose, _prose, _terms_of_text),
+            labels=_parts(rows, labels, _labels, terms_of),
+            prose=_parts(rows, prose, _prose, terms_of),
             keys=_parts(rows, keys, _keys, terms_of_key),
         )
 
@@ -185,7 +185,7 @@ def _parts(
     rows: Mapping[int, Row],
     earlier: list[tuple[_Parts, int, int]],
     cells_of: Callable[[Row], list[Any]],
-    terms_of: Callable[[Any], Iterable[str]],
+    terms_in: Callable[[Any], Iterable[str]],
 ) -> _Parts:
     """Takes over what is known of one kind of cell, and reads the other rows.
 
@@ -206,12 +206,12 @@ def _parts(
     unread = sum(part.rows for part in kept[_PARTS_KEPT:])
     if known.bit_count() == len(rows) and not unread:
         return tuple(kept)
-    fresh = _read(rows, unread | ~known, cells_of, terms_of)
+    fresh = _read(rows, unread | ~known, cells_of, terms_in)
     return (*kept[:_PARTS_KEPT], fresh) if fresh.terms else tuple(kept[:_PARTS_KEPT])
 
 
 def _read(
-    rows: Mapping[int, Row], wanted: int, cells_of: Callable[[Row], list[Any]], terms_of: Callable[[Any], Iterable[str]]
+    rows: Mapping[int, Row], wanted: int, cells_of: Callable[[Row], list[Any]], terms_in: Callable[[Any], Iterable[str]]
 ) -> _Part:
     terms: dict[str, int] = {}
     read = 0
@@ -220,7 +220,7 @@ def _read(
         if bit & wanted:
             read |= bit
             for cell in cells_of(row):
-                for term in terms_of(cell):
+                for term in terms_in(cell):
                     # Most terms are in one row, and then share its bit.
                     terms[term] = terms[term] | bit if term in terms else bit
     return _Part(terms, read, 0)
@@ -252,8 +252,3 @@ def _keys(row: Row) -> list[tuple[float, str | None]]:
 def _key_places(columns: tuple[int, ...]) -> list[int]:
     """The first few cells of the row, and after each gap."""
     return [place for places in clusters(columns) for place in places[:KEY_COLUMNS]]
-
-
-def _terms_of_text(text: str) -> Iterable[str]:
-    phrase = phrase_of(text)
-    return [*phrase.terms, *phrase.english.terms] if phrase.english else phrase.terms

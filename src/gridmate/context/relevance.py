@@ -10,7 +10,7 @@ from gridmate.context.columns import ColumnPicker
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.main_lines import MainLine, main_lines
 from gridmate.context.mentions import cells_quoted, places_hinted, places_mentioned
-from gridmate.context.notation import Why
+from gridmate.context.notation import TEXT_CHARS, Why
 from gridmate.context.periods_asked import Spellings, exact_spellings
 from gridmate.context.question import ContextRequest, Question
 from gridmate.context.render import Listing, show_area
@@ -269,14 +269,16 @@ class _Sources:
         question = search.question
         for rank, (share, hit) in enumerate(search.hits):
             relevance = share * trust * (1 - weights.LOST_TO_DOUBT * search.doubt * (rank > 0))
-            detail = Detail(earlier or _why_matched(hit, question), self.depth)
-            if rank < weights.MATCHES_WITH_FULL_TEXT:
-                detail = detail._replace(chars=_MATCHED_CHARS)
+            if relevance < weights.LEAST_RELEVANCE:
+                break
+            chars = _MATCHED_CHARS if rank < weights.MATCHES_WITH_FULL_TEXT else TEXT_CHARS
+            detail = Detail(earlier or _why_matched(hit, question), self.depth, chars)
             if hit.column:
                 queue.add(relevance, queue.column, hit.sheet, *hit.column, detail)
                 continue
             queue.add(relevance, queue.line, hit.sheet, hit.line, detail)
-            self._add_neighbours(relevance, rank, hit, question)
+            if rank < weights.MATCHES_WITH_NEIGHBOURS or question.wants_total:
+                self._add_neighbours(relevance, rank, hit, question)
             if rank < weights.MATCHES_WITH_DEPENDENTS and hit.line.values:
                 first = Region.of_cell(hit.sheet, hit.line.row, hit.line.values[0])
                 uses = weights.USES_MATCH_IF_ASKED if question.wants_effects else weights.USES_MATCH
@@ -301,5 +303,5 @@ class _Sources:
 
 
 def _why_matched(hit: Hit, question: Question) -> Why:
-    words = ", ".join(dict.fromkeys(question.words[slot] for slot in hit.own if slot < len(question.words)))
+    words = ", ".join({question.words[slot]: None for slot in hit.own if slot < len(question.words)})
     return Why("matched", f"matches {words}" if words else "matches by its period or heading")

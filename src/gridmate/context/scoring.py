@@ -7,13 +7,14 @@ than was asked, and less again in a heading, a title or a sheet's name.
 from collections.abc import Mapping
 from itertools import islice
 from math import log
+from weakref import WeakKeyDictionary
 
 from gridmate.context import weights
-from gridmate.context.index import SheetIndex
+from gridmate.context.index import SheetIndex, once_a_sheet
 from gridmate.context.periods_asked import Spellings
 from gridmate.context.postings import key_terms
 from gridmate.context.question import Question
-from gridmate.context.terms import Phrase, phrase_of
+from gridmate.context.terms import Phrase, phrase_of, terms_of
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.lines import Line
 from gridmate.workbook.layout.periods import count_key, unit_counted
@@ -24,6 +25,8 @@ Filled = dict[int, float]
 _MOST_COLUMNS = 400  # Bounds the pass over a very wide header.
 _FIRST_YEAR = 1_900  # From here a number under "Year" is a calendar year, and not a count.
 
+_columns_by_term: WeakKeyDictionary[Header, dict[str, list[int]]] = WeakKeyDictionary()
+
 
 class Scorer:
     def __init__(self, question: Question, rows: int, rows_with: Mapping[str, int]) -> None:
@@ -33,6 +36,7 @@ class Scorer:
         for term, slots in question.terms.items():
             rarity = log(2 + (rows + weights.SPARE_ROWS) / (rows_with.get(term, 0) + weights.SPARE_MATCHES))
             self.worth[term] = {slot: fit * rarity for slot, fit in slots.items()}
+        self._terms = frozenset(self.worth)
         self._words = set(question.words)
         self.wholly_said: set[str] = set()
         """The texts met so far of which the question has every word."""
@@ -46,31 +50,33 @@ class Scorer:
         if (filled := self._texts.get(text)) is not None:
             return filled
         phrase = phrase_of(text)
-        filled = self._in_phrase(phrase)
+        filled = self._texts[text] = self._in_phrase(phrase)
         if phrase.english:
             merge(filled, self._in_phrase(phrase.english))
-        if len(filled) >= phrase.size > 0 and sum(word in phrase.terms for word in self._words) >= phrase.size:
+        if len(filled) >= phrase.size > 0 and len(phrase.terms.keys() & self._words) >= phrase.size:
             self.wholly_said.add(text)
-        self._texts[text] = filled
         return filled
 
     def _in_phrase(self, phrase: Phrase) -> Filled:
         filled: Filled = {}
+        if self._terms.isdisjoint(phrase.terms):
+            return filled
         covered = 0
-        for term in self.worth.keys() & phrase.terms.keys():
+        for term in self._terms.intersection(phrase.terms):
             covered |= phrase.terms[term]
             merge(filled, self.worth[term])
-        if filled:
-            forgiven = (phrase.aside & ~covered).bit_count() * weights.BRACKETS_FORGIVEN
-            said = covered.bit_count() / max(phrase.size - forgiven, 1)
-            pairs = min(len(phrase.pairs & self.question.pairs), weights.MOST_WORD_PAIRS)
-            weight = weights.LABEL_MATCHED + weights.LABEL_COVERED * said + weights.WORD_PAIR * pairs
-            filled = {slot: filled[slot] * weight for slot in sorted(filled)}
-        return filled
+        forgiven = (phrase.aside & ~covered).bit_count() * weights.BRACKETS_FORGIVEN
+        said = covered.bit_count() / max(phrase.size - forgiven, 1)
+        pairs = min(len(phrase.pairs & self.question.pairs), weights.MOST_WORD_PAIRS)
+        weight = weights.LABEL_MATCHED + weights.LABEL_COVERED * said + weights.WORD_PAIR * pairs
+        return {slot: filled[slot] * weight for slot in sorted(filled)}
 
     def in_sheet(self, index: SheetIndex) -> Filled:
-        if (filled := self._places.get(index.sheet.id)) is None:
-            filled = self._places[index.sheet.id] = merge({}, self.in_text(index.sheet.name), weights.IN_SHEET_NAME)
+        if (filled := self._places.get(index.sheet.id)) is not None:
+            return filled
+        filled = self._places[index.sheet.id] = {}
+        if not self._terms.isdisjoint(_terms_of_sheet(index)):
+            merge(filled, self.in_text(index.sheet.name), weights.IN_SHEET_NAME)
             for title in index.layout.titles:
                 merge(filled, self.in_text(title), weights.IN_TITLE)
         return filled
@@ -118,17 +124,17 @@ class Scorer:
 
     def in_columns(self, header: Header) -> dict[int, Filled]:
         """For the header's columns whose names have words of the question, other than those of a period."""
-        if (known := self._columns.get(header)) is None:
-            known = self._columns[header] = {}
-            words = range(len(self.question.words))
-            for column, name in islice(header.names.items(), _MOST_COLUMNS):
-                if " " in name or column not in header.periods:
-                    in_name = self.in_text(name).items()
-                    # Or a header that spells out its dates would beat one that gives only the year.
-                    slots = self.question.telling if column in header.periods else words
-                    filled = {slot: worth * weights.IN_HEADER for slot, worth in in_name if slot in slots}
-                    if sum(filled.values()) > weights.TELLING_COLUMN:
-                        known[column] = filled
+        if (known := self._columns.get(header)) is not None:
+            return known
+        known = self._columns[header] = {}
+        words = range(len(self.question.words))
+        for column in _columns_with(header, self._terms):
+            in_name = self.in_text(header.names[column]).items()
+            # Or a header that spells out its dates would beat one that gives only the year.
+            slots = self.question.telling if column in header.periods else words
+            filled = {slot: worth * weights.IN_HEADER for slot, worth in in_name if slot in slots}
+            if sum(filled.values()) > weights.TELLING_COLUMN:
+                known[column] = filled
         return known
 
     def in_best_column(self, line: Line, own: Filled) -> Filled:
@@ -149,6 +155,23 @@ class Scorer:
         if line.headers not in self._odds:
             self._odds[line.headers] = _odds_under(line.headers, periods)
         return self._odds[line.headers]
+
+
+@once_a_sheet
+def _terms_of_sheet(index: SheetIndex) -> frozenset[str]:
+    return frozenset(term for text in (index.sheet.name, *index.layout.titles) for term in terms_of(text))
+
+
+def _columns_with(header: Header, terms: frozenset[str]) -> list[int]:
+    """Those whose names have any of the terms, and say more than a period."""
+    if (by_term := _columns_by_term.get(header)) is None:
+        by_term = {}
+        for column, name in islice(header.names.items(), _MOST_COLUMNS):
+            if " " in name or column not in header.periods:
+                for term in terms_of(name):
+                    by_term.setdefault(term, []).append(column)
+        _columns_by_term[header] = by_term
+    return sorted({column for term in by_term.keys() & terms for column in by_term[term]})
 
 
 def _odds_under(headers: tuple[Header, ...], periods: list[Spellings]) -> float:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
@@ -114,6 +114,12 @@ class Phrase(NamedTuple):
 
 def phrase_of(text: str) -> Phrase:
     return _remembered(text) if len(text) <= _LONGEST_KEPT else _read(text[:_LONGEST_READ])
+
+
+def terms_of(text: str) -> Iterable[str]:
+    """All by which the text can be found, in its own language and in English."""
+    phrase = phrase_of(text)
+    return [*phrase.terms, *phrase.english.terms] if phrase.english else phrase.terms
 
 
 def names_a_concept(text: str) -> bool:
