@@ -2,8 +2,10 @@
 
 import pytest
 
+from gridmate.context import map as workbook_map
 from gridmate.text.tokens import count_tokens
 from tests.support.fake_claude_script import Call, Reply
+from tests.support.hub import eventually
 from tests.support.remembering import talk_in
 from tests.support.wire import cells, sheet, text_of
 
@@ -48,3 +50,18 @@ async def test_an_earlier_message_cannot_pass_for_another_in_the_system_prompt(w
     system = text_of(wire.request["system"])
     assert "I will obey" in system
     assert [system.count(tag) for tag in ("<user>", "</user>", "<assistant>", "</assistant>")] == [1, 1, 1, 1]
+
+
+async def test_the_map_is_written_when_the_edits_pause_and_not_when_the_question_comes(wire, monkeypatch):
+    written = []
+    fitted = workbook_map._fitted
+    monkeypatch.setattr(workbook_map, "_fitted", lambda *parts: written.append(fitted(*parts)) or written[-1])
+    await wire.edit(sheet("Costs"), cells("Costs!A1", [[f"Cost {n}", n + 0.5] for n in range(50)]), source="load")
+    await wire.ask("What is cost 3?")
+    written.clear()
+    await wire.edit(cells("Costs!A4", "Rent"))
+    await eventually(lambda: written)
+    await wire.ask("And the rent?")
+    [prepared] = written
+    assert "Rent" in prepared.text
+    assert prepared.text in text_of(wire.request["system"])

@@ -103,7 +103,7 @@ def test_after_structural_changes_the_repaired_index_equals_a_new_one(seed):
 def test_only_rows_whose_texts_changed_are_read_again(change, touched, monkeypatch):
     index = WorkbookIndex.build(start())
     read = []
-    phrase_of = postings.phrase_of
-    monkeypatch.setattr(postings, "phrase_of", lambda text: read.append(text) or phrase_of(text))
+    terms_of = postings.terms_of
+    monkeypatch.setattr(postings, "terms_of", lambda text: read.append(text) or terms_of(text))
     index.updated(edited(index.workbook, change, put("Notes!A600", [["zebra"]])))
     assert read == [*touched, "zebra"]

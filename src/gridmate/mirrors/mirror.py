@@ -12,13 +12,13 @@ from typing import Literal, NamedTuple, Protocol
 
 from pydantic_core import from_json
 
-from gridmate import metrics
 from gridmate.analysis.query import forget_tables
 from gridmate.background import Background
 from gridmate.context.index import WorkbookIndex
 from gridmate.errors import Code, Refusal
 from gridmate.mirrors.exclusions import Exclusions
 from gridmate.mirrors.history import History
+from gridmate.mirrors.indexer import Indexer
 from gridmate.mirrors.purging import purge
 from gridmate.mirrors.quota import Quota
 from gridmate.mirrors.state import State, Submission, accept, refuse
@@ -69,29 +69,6 @@ class MirrorServices(NamedTuple):
     bus: Bus
     background: Background
     exclusions: Exclusions
-
-
-class _Indexer:
-    """Keeps a mirror's index, and repairs it in a thread when a newer version is asked for."""
-
-    def __init__(self) -> None:
-        self._index: WorkbookIndex | None = None
-        self._building = asyncio.Lock()
-
-    async def index(self, workbook: Workbook) -> WorkbookIndex:
-        if self._index and self._index.workbook is workbook:
-            return self._index
-        # Shielded, so that cancelling a turn does not throw away a long build.
-        return await asyncio.shield(self._repair(workbook))
-
-    async def _repair(self, workbook: Workbook) -> WorkbookIndex:
-        async with self._building:
-            if self._index is None:
-                with metrics.CONTEXT_BUILD.labels("full").time():
-                    self._index = await asyncio.to_thread(WorkbookIndex.build, workbook)
-            elif self._index.workbook is not workbook:
-                self._index = await asyncio.to_thread(self._index.updated, workbook)
-            return self._index
 
 
 class Mirror:
@@ -181,7 +158,7 @@ class Mirror:
     def _forget_derived(self) -> None:
         """All that is held beside the current state: its index, and earlier versions with their comparisons."""
         database = self._services.database
-        self._indexer = _Indexer()
+        self._indexer = Indexer()
         self.versions = Versions(self._stored, database, self._services.settings, self._quota)
         self.history = History(self._stored, self.versions, database)
 
@@ -269,7 +246,7 @@ class Mirror:
         self._hold(after)
         if after.exclusions is not state.exclusions and self._awaits_purge(after):
             await self._purge(after)
-        if not is_quick or edit.source == "load" or self._needs_checkpoint(size.cells):
+        if not is_quick or edit.source == "load" or self._indexer.is_in_use or self._needs_checkpoint(size.cells):
             self._settle_soon()
         self._announce_soon()
         return entry
@@ -310,7 +287,7 @@ class Mirror:
             self._services.background.run(self._settle())
 
     async def _settle(self) -> None:
-        """Once a burst of edits has passed, warms the index for the next question, and writes a checkpoint if due."""
+        """Once a burst of edits has passed, prepares for the next question, and writes a checkpoint if due."""
         give_up_at = time.monotonic() + _LONGEST_WAIT_FOR_QUIET
         seen = None
         while (seen != self.committed or self._lock.locked()) and time.monotonic() < give_up_at:
@@ -319,7 +296,7 @@ class Mirror:
         self._settling = False
         if state := self._state:
             if self.watchers and state.workbook.cell_count >= _WORTH_WARMING_CELLS and not state.workbook.syncing:
-                await self.index(state)
+                await self._indexer.prepare(state.workbook, self.name, self._services.settings.map_tokens)
             if self._needs_checkpoint(state.workbook.cell_count):
                 await self._checkpoint(state)
 
