@@ -2,9 +2,12 @@ import json
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
+from typer.testing import CliRunner
 
+from gridmate.cli import app
 from gridmate.cli.printing import ReplyPrinter
 from gridmate.files.sample import SAMPLE
 from gridmate.text.tokens import count_tokens
@@ -19,6 +22,11 @@ def test_help_loads_nothing_heavy():
     probe = "import sys, gridmate.cli; print(*{name.split('.')[0] for name in sys.modules})"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()
     assert not {"sqlalchemy", "anthropic", "duckdb", "starlette", "tiktoken", "pydantic"} & set(loaded)
+
+
+def test_the_version_is_that_of_the_package():
+    done = CliRunner().invoke(app, ["--version"])
+    assert (done.exit_code, done.stdout) == (0, f"gridmate {version('gridmate')}\n")
 
 
 def test_ask_prints_the_answer_warns_of_a_wrong_figure_and_keeps_nothing(tmp_path, model):
