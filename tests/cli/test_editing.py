@@ -34,6 +34,16 @@ def test_apply_reads_edits_as_powershell_saves_them_and_says_what_moved(tmp_path
     assert "Summary!B1 (Margin): 25% → -25%" in done.stdout and "Checks that now fail (1):" in done.stdout
 
 
+def test_apply_of_a_number_imports_nothing_that_only_other_work_needs(tmp_path, files):
+    plan, out = files
+    command = [sys.executable, "-X", "importtime", "-m", "gridmate", "apply", plan, "-", "--out", out]
+    edits = json.dumps(setting_cost("250"))
+    done = subprocess.run(command, env=environment(tmp_path), input=edits, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "gridmate.file_host.applying" in imported
+    assert not imported & {"ssl", "gridmate.settings", "gridmate.analysis.query", "python_calamine", "formulon"}
+
+
 def test_apply_names_what_is_wrong_with_its_edits(tmp_path, files):
     plan, out = files
     done = gridmate(tmp_path, "apply", plan, "-", "--out", out, input='{"edits": [}')

@@ -1,8 +1,6 @@
 """The commands that ask the model about a workbook file, over a hub of their own that keeps nothing."""
 
-import asyncio
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
@@ -16,6 +14,8 @@ from gridmate.cli.running import own_hub_settings, progress_bar
 from gridmate.errors import Code, Refusal
 
 if TYPE_CHECKING:
+    import asyncio
+
     from gridmate.client import Client, FileHost, Message, Proposal
 
 Out = Annotated[Path | None, typer.Option(help="Let the model edit, and save the result here.", metavar="NEW")]
@@ -56,7 +56,7 @@ class _Conversation:
     """The loop runs only between prompts, so that Ctrl-C reaches one at once."""
 
     def __init__(
-        self, runner: asyncio.Runner, client: "Client", host: "FileHost | None", select: str | None, yes: bool
+        self, runner: "asyncio.Runner", client: "Client", host: "FileHost | None", select: str | None, yes: bool
     ) -> None:
         self._runner = runner
         self._client = client
@@ -114,6 +114,8 @@ class _Conversation:
         )
 
     async def _pending_during(self, asking: "asyncio.Task[Message]") -> "Proposal | None":
+        import asyncio
+
         waiting = asyncio.create_task(self._client.next_proposal("pending"))
         try:
             await asyncio.wait([asking, waiting], return_when=asyncio.FIRST_COMPLETED)
@@ -148,6 +150,9 @@ class _Conversation:
 def _conversation(
     file: Path, select: str | None, out: Path | None, yes: bool, overwrite: bool
 ) -> Iterator[_Conversation]:
+    import asyncio
+    import tempfile
+
     from gridmate.workbook.addresses import parse_ranges
 
     parse_ranges(select or "")

@@ -1,6 +1,5 @@
 """The command that finds out why the hub does not work."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
 
 def doctor(host: Host = "127.0.0.1", port: Port = DEFAULT_PORT) -> None:
     """Check the database, Redis, model, port and skills, and say how to mend each. Asks the model for one word."""
+    import asyncio
+
     from gridmate.settings import load_settings
 
     settings = load_settings()

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import ssl
 import tempfile
 from contextlib import aclosing
 from pathlib import Path
@@ -73,6 +72,8 @@ def _remove_when_stopped(home: str) -> None:
 
 
 async def _relay(settings: "Settings", url: str | None) -> None:
+    import ssl
+
     import httpx2
 
     from gridmate.install.certificate import certificate_files

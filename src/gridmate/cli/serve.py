@@ -1,6 +1,5 @@
 """The commands that run the hub and give its token."""
 
-import asyncio
 import gc
 import signal
 import sys
@@ -49,6 +48,7 @@ def token(
 
 
 async def _serve(settings: "Settings", host: str, port: int, open_page: bool) -> None:
+    import asyncio
     import threading
     import webbrowser
 

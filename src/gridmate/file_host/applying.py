@@ -192,7 +192,8 @@ def _settings() -> "Settings":
 
 
 def _failing_checks(index: WorkbookIndex, change: Differences) -> list[FailingCheck]:
-    sheets = {sheet.id for sheet in index.workbook.sheets if may_fail_a_check(sheet)}
+    calculating = {run.sheet for run in index.graph.runs()}
+    sheets = {sheet for sheet in calculating if may_fail_a_check(index.workbook.sheets_by_id[sheet])}
     findings = failing_checks(index, sheets)
     checks = []
     for finding, is_old in new_failures_first(index, findings, change)[:_MOST_CHECKS]:

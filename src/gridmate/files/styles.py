@@ -1,20 +1,16 @@
 """The styles of an .xlsx, which its cells and its conditional formats name by number."""
 
-from collections import defaultdict
 from functools import cache
 from xml.etree.ElementTree import Element
 
 from gridmate.files.colors import Colors
 from gridmate.files.package import is_on
-from gridmate.files.xlsx_book import STYLE_LISTS, Book
+from gridmate.files.xlsx_book import Book
 
 
 class Styles:
     def __init__(self, book: Book) -> None:
-        self._lists: defaultdict[str, list[Element]] = defaultdict(list)
-        if part := book.part_of_kind("styles"):
-            for parent, entry in book.package.elements(part, STYLE_LISTS | {"colors"}):
-                self._lists[parent].append(entry)
+        self._lists = book.style_lists
         self.colors = Colors(book, [color for each in self._lists["colors"] for color in each.findall("rgbColor")])
         self.of_cells = self._lists["cellXfs"]
         self.of_rules = self._lists["dxfs"]

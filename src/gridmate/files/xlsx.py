@@ -41,7 +41,7 @@ def read_xlsx(
     strings = [text_of(item) for _, item in items if item.tag == "si"]
     results = SavedResults(are_placeholders=_has_placeholders(book, file))
     # With a package of their own, the layers cannot use up what the cells are allowed to expand to.
-    shared = BookLayers(Book(Package(file)))
+    shared = BookLayers(book.in_package(Package(file)))
     for sheet in book.sheets:
         if only is not None and sheet.name not in only:
             continue

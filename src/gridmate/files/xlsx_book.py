@@ -1,8 +1,11 @@
 """What an .xlsx says about the workbook as a whole: its sheets, names, tables and settings."""
 
+import copy
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from xml.etree.ElementTree import Element
 
 from gridmate.errors import Code, Refusal
@@ -76,6 +79,12 @@ class Book:
         self.date1904 = is_on(self._setting("workbookPr", "date1904"))
         self.asks_to_be_calculated = is_on(self._setting("calcPr", "fullCalcOnLoad"))
 
+    def in_package(self, package: Package) -> "Book":
+        """With all that is read so far. The package is one of the same file."""
+        book = copy.copy(self)
+        book.package = package
+        return book
+
     def active_sheet(self) -> str | None:
         views = [view for views in self._entries.get("bookViews", []) for view in views]
         return self._tab_names().get(views[0].get("activeTab", "0") if views else "0")
@@ -135,16 +144,19 @@ class Book:
                         totals=table.get("totalsRowCount", "0") != "0",
                     )
 
+    @cached_property
+    def style_lists(self) -> defaultdict[str, list[Element]]:
+        """The entries of each, such as `fonts`."""
+        lists = defaultdict(list)
+        if part := self.part_of_kind("styles"):
+            for parent, entry in self.package.elements(part, STYLE_LISTS | {"colors"}):
+                lists[parent].append(entry)
+        return lists
+
     def number_formats(self) -> dict[str | None, str | None]:
         """By the style number that a cell gives."""
-        custom: dict[int, str] = {}
-        format_ids: list[int] = []
-        if part := self.part_of_kind("styles"):
-            for parent, entry in self.package.elements(part, STYLE_LISTS):
-                if parent == "numFmts":
-                    custom[int(entry.attrib["numFmtId"])] = entry.get("formatCode", "")
-                elif parent == "cellXfs":
-                    format_ids.append(int(entry.get("numFmtId", 0)))
+        custom = {int(entry.attrib["numFmtId"]): entry.get("formatCode", "") for entry in self.style_lists["numFmts"]}
+        format_ids = [int(entry.get("numFmtId", 0)) for entry in self.style_lists["cellXfs"]]
         codes: dict[str | None, str | None] = {str(at): format_code(id_, custom) for at, id_ in enumerate(format_ids)}
         return codes | {None: codes.get("0")}
 

@@ -140,9 +140,17 @@ class SheetReader:
         column = 0
         if self._placeholder_arrays:
             self._placeholder_arrays = [area for area in self._placeholder_arrays if area.bottom >= row]
+        format_of = self._formats.get
         for cell in row_element.findall("c"):
-            column = column_after(column, cell.get("r"))
-            if not len(cell):
+            address = cell.get("r")
+            column = _column_of(address.rstrip(digits)) if address else column_after(column, None)
+            parts = len(cell)
+            if not parts:
+                continue
+            # Most cells are typed numbers, and most of the time of reading a file is spent in this loop.
+            saved = parts == 1 and cell.get("t", "n") == "n" and cell.findtext("v")
+            if saved and not self._placeholder_arrays:
+                cells.append((row, column, stored_number(saved), None, format_of(cell.get("s"))))
                 continue
             value = self._value(cell)
             formula = None
@@ -152,14 +160,12 @@ class SheetReader:
             elif self._placeholder_arrays and any(area.contains(row, column) for area in self._placeholder_arrays):
                 continue
             if formula or (value is not None and value != ""):
-                cells.append((row, column, value, formula, self._formats.get(cell.get("s"))))
+                cells.append((row, column, value, formula, format_of(cell.get("s"))))
         return cells
 
     def _value(self, cell: Element) -> Value:
         kind = cell.get("t")
         saved = cell.findtext("v")
-        if kind is None and saved:
-            return stored_number(saved)
         if kind == "inlineStr" and (inline := cell.find("is")) is not None:
             return text_of(inline)
         if kind == "s" and saved:

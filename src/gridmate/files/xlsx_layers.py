@@ -24,6 +24,7 @@ MAX_LIST_BYTES = 800_000
 
 # An entry for rows takes under 40 bytes.
 _LINES_IN_A_CHANGE = MAX_LIST_BYTES // 40
+_OF_LINES = {"hidden", "ht", "outlineLevel"}
 _KEPT_TAGS = {"autoFilter", "conditionalFormatting", "dataValidation", "sheetProtection", "extLst"}
 
 _Look = tuple[str | None, str | None, bool, bool]
@@ -85,7 +86,8 @@ class SheetLayers:
             element = entry[1]
             if element.tag == "row":
                 row = int(element.get("r") or row + 1)
-                self._note_lines(element, row)
+                if not _OF_LINES.isdisjoint(element.attrib):
+                    self._note_lines(element, row)
                 self._note_looks(element, row)
             elif element.tag == "col":
                 self._note_lines(element, 0)

@@ -78,14 +78,14 @@ class StyleRuns(Generic[_Value]):
         cells = element.findall("c")
         styles = [cell.get("s") for cell in cells]
         row_style = element.get("s") if is_on(element.get("customFormat")) else None
+        value_of = self._values.get
         # As in a sheet of bare data.
-        if not self._open and self._has_plain_columns and row_style is None and self._are_plain(styles):
+        if not self._open and self._has_plain_columns and row_style is None and {*map(value_of, styles)} <= {None}:
             return
         columns = _columns_of(cells)
         # Most rows of a long table look like the one above.
         if (pattern := (row_style, columns, styles)) == self._last_pattern:
             return
-        value_of = self._values.get
         under = self._columns if row_style is None else [(1, MAX_COLUMNS, value_of(row_style))]
         self._begin(row, _overlaid(under, list(zip(columns, map(value_of, styles), strict=True))))
         self._last_pattern = pattern
@@ -102,9 +102,6 @@ class StyleRuns(Generic[_Value]):
         self.add_columns(Element("col"), 1, MAX_COLUMNS)
         self._columns = list(_joined(iter(self._columns)))
         self._has_plain_columns = all(value is None for _, _, value in self._columns)
-
-    def _are_plain(self, styles: list[str | None]) -> bool:
-        return set(map(self._values.get, styles)) <= {None}
 
     def _begin(self, row: int, stretches: list[tuple[int, int, _Value | None]]) -> None:
         ended = self._open

@@ -1,6 +1,5 @@
 """What lets an edit run a query or recalculate while it is planned, on the workbook as the edits before it leave it."""
 
-import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -40,12 +39,16 @@ class Engines:
         return self._index
 
     def query(self, index: WorkbookIndex, sql: str) -> "Answer":
+        import asyncio
+
         from gridmate.analysis.query import Catalog, query
 
         self._count_run()
         return asyncio.run(query(Catalog(index), sql, self._key, self.settings.tool_seconds, for_a_sheet=True))
 
     def sweep(self, index: WorkbookIndex, output: Region, axes: Sequence[tuple[Region, list[float]]]) -> list[Outcome]:
+        import asyncio
+
         self._count_run()
         return asyncio.run(sweep(index.graph, output, axes, self.settings.tool_seconds))
 

@@ -33,6 +33,8 @@ class FormulaAccess:
     def sends_by(self, formula: Formula) -> str | None:
         """The function by which the formula can send its inputs to the network or to another program."""
         for each in self._with_names(formula):
+            if not _SENDER_NAMED.search(" ".join(each.literals).casefold()):
+                continue
             # A function need not be called to run: MAP(A1:A3, WEBSERVICE).
             passed = map(_SENDER_NAMED.fullmatch, self._undefined_words(each))
             for match in (_SENDER_CALLED.search(_code(each)), *passed):

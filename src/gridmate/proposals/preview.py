@@ -1,6 +1,5 @@
 """What the user sees before deciding: each cell before and after, and the outputs that should move."""
 
-import asyncio
 from functools import reduce
 from itertools import accumulate, islice
 
@@ -94,9 +93,11 @@ def _with_parts_joined(plan: Plan, proposed: list[ProposedEdit]) -> list[Propose
 
 async def expected_moves(plan: Plan, index: WorkbookIndex, seconds: float) -> list[CellPreview]:
     """Empty where a what-if cannot tell, which includes all that deletes cells or repoints a name."""
+    from asyncio import to_thread
+
     if not all(edit.is_foreseeable() for edit in plan.edits):
         return []
-    index, changes, outputs = await asyncio.to_thread(_as_what_if, plan, index)
+    index, changes, outputs = await to_thread(_as_what_if, plan, index)
     if not (outputs and 0 < len(changes) <= LARGE_CELLS):
         return []
     try:

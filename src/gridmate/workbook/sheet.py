@@ -58,7 +58,8 @@ class Row(NamedTuple):
     @property
     def size(self) -> int:
         """The bytes of its texts, formulas and formats."""
-        return _text_bytes((*self.values, *set(self.formats))) + _formula_bytes(self.formulas)
+        texts = _text_bytes((*self.values, *set(self.formats)))
+        return texts + _formula_bytes(self.formulas) if any(self.formulas) else texts
 
     def bytes_beyond(self, other: "Row") -> int:
         """How much greater its size is. A tuple that the two share is not looked into."""

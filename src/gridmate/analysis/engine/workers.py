@@ -1,6 +1,5 @@
 """The processes in which the engine runs."""
 
-import asyncio
 import contextlib
 import threading
 import time
@@ -10,9 +9,7 @@ from functools import cache
 from typing import NamedTuple, TypeVar
 
 from gridmate.analysis.engine import driver, runtime
-from gridmate.analysis.workers import with_worker
 from gridmate.errors import Code, Refusal
-from gridmate.threads import working_for
 from gridmate.worker import Worker
 
 _SECONDS_TO_COMPILE = 300
@@ -30,6 +27,11 @@ class TimedWorker(NamedTuple):
 
 async def with_engine(job: Callable[[TimedWorker], _T], seconds: float) -> _T:
     """Runs the job on a thread. It may make one `Calculation` after another, and only the last can be used."""
+    # Editing a file needs no event loop, and these are a twentieth of its start.
+    import asyncio
+
+    from gridmate.analysis.workers import with_worker
+    from gridmate.threads import working_for
 
     def run(worker: Worker) -> _T:
         try:
