@@ -123,3 +123,15 @@ async def test_senders_that_were_answered_together_share_the_next_commit(databas
 
     await asyncio.gather(*(send_twice(number / 100) for number in range(5)))
     assert sizes == [5, 5]
+
+
+async def test_a_question_does_not_wait_while_edits_are_gathered(database, monkeypatch):
+    monkeypatch.setattr("gridmate.store.writer._GATHER_SECONDS", 3_600)
+
+    async def note(connection, items):
+        return items
+
+    await asyncio.gather(*(database.write_with_others(note, item) for item in range(5)))
+    async with asyncio.timeout(60):
+        await database.write(add, "a")
+    assert await database.read(names) == ["a"]

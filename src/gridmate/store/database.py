@@ -66,14 +66,18 @@ class Database:
 
         The change must be safe to run twice, since a commit whose answer was lost is tried again.
         """
-        result: _Result = await self._writer.submit(_run_each, lambda open: change(open, *arguments, **options))
+
+        def bound(connection: AsyncConnection) -> Awaitable[_Result]:
+            return change(connection, *arguments, **options)
+
+        result: _Result = await self._writer.submit(_run_each, bound, can_wait=False)
         return result
 
     def write_with_others(
         self, write: Callable[[AsyncConnection, list[_Item]], Awaitable[Sequence[_Result]]], item: _Item
     ) -> Awaitable[_Result]:
         """As `write`, for a kind of item that is cheaper to store many at a time."""
-        return self._writer.submit(write, item)
+        return self._writer.submit(write, item, can_wait=True)
 
     async def scrub(self) -> None:
         """Call it after deleting. SQLite's log would otherwise keep the old pages until they were written over."""

@@ -31,7 +31,8 @@ BatchWrite = Callable[[AsyncConnection, list[Any]], Awaitable[Sequence[Any]]]
 
 MOST_IN_BATCH = 500
 
-# A commit costs as much as ten edits, so under load the next one waits a moment for more. A lone sender never waits.
+# A commit costs as much as ten edits, so under load the next one waits a moment for more.
+# A lone sender never waits, and nor does a write such as a question.
 _BUSY, _GATHER_SECONDS = 4, 0.02
 
 _log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ _log = logging.getLogger(__name__)
 class _Queued(NamedTuple):
     write: BatchWrite
     item: Any
+    can_wait: bool
     result: asyncio.Future[Any]
 
 
@@ -57,14 +59,14 @@ class Writer:
         self._enough, self._gathered = 0, asyncio.Event()
         self._closed = False
 
-    def submit(self, write: BatchWrite, item: Any) -> asyncio.Future[Any]:
+    def submit(self, write: BatchWrite, item: Any, *, can_wait: bool) -> asyncio.Future[Any]:
         """Gives the item's result once it is committed. An item is written even if its sender stops waiting."""
         if self._closed:
             raise Unavailable
         result: asyncio.Future[Any] = asyncio.Future()
-        self._queue.append(_Queued(write, item, result))
+        self._queue.append(_Queued(write, item, can_wait, result))
         self._working = self._working or asyncio.create_task(self._work(), name="writer", context=Context())
-        if len(self._queue) >= self._enough:
+        if not can_wait or len(self._queue) >= self._enough:
             self._gathered.set()
         return result
 
@@ -87,8 +89,9 @@ class Writer:
                 for write in dict.fromkeys([queued.write for queued in batch]):
                     await self._settle([queued for queued in batch if queued.write is write])
                 del self._queue[: len(batch)]
-                if _BUSY <= len(batch) < MOST_IN_BATCH:
-                    await self._gather(len(batch))
+                answered = sum([queued.can_wait for queued in batch])
+                if _BUSY <= answered < MOST_IN_BATCH and all(queued.can_wait for queued in self._queue):
+                    await self._gather(answered)
         finally:
             metrics.WRITER_QUEUE.set(0)
             self._working = None
