@@ -119,6 +119,13 @@ def test_a_name_that_was_pointed_elsewhere_since_stays_so(book):
     assert book.differences() == ["Changed the name Power from =S!$B$3 to =S!$B$1"]
 
 
+@pytest.mark.parametrize("broken", ["=#REF!", "='old model'!#ref!"])
+def test_a_name_that_was_broken_in_the_version_is_not_written(broken):
+    book = Book(names(Old=broken))
+    book.edit(names(), put("B1", [[12]]))
+    assert [step.write.op for step in book.plan("*").steps] == ["put"]
+
+
 def test_restores_in_one_proposal_build_on_each_other(book):
     book.edit(lines("delete", "1:3"), lines("delete", "B:B"), op.DropSheet(sheet="Tax"))
     book.restore("S!2:2", "S!B:B", "S!1:3", "Tax")

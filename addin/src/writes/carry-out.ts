@@ -15,6 +15,7 @@ import type {
   RowsReading,
   RuleReading,
 } from "../protocol";
+import { sleep } from "../sync/timing";
 import { type Area, cellArea, formatRange, WHOLE_SHEET } from "../workbook/addresses";
 import { type Found, readCells, same } from "../workbook/puts";
 import { isRuleWrite, type RuleWrite } from "../workbook/rules";
@@ -43,7 +44,7 @@ export async function afterTyping<T>(task: () => Promise<T>, deadline: number): 
       return await task();
     } catch (error) {
       if (!failedWith(error, "cell_edit_mode") || Date.now() >= deadline) throw error;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await sleep(RETRY_MS);
     }
   }
 }

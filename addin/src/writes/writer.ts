@@ -1,6 +1,7 @@
 import type { Batch, Claim, Decision, Proposal, Proposals, Report, ServerFrame } from "../protocol";
 import { inThisTab } from "../storage";
 import type { Sync } from "../sync/sync";
+import { sleep } from "../sync/timing";
 import { afterTyping, carryOut, describeFailure } from "./carry-out";
 
 const CLAIM_MS = 40_000;
@@ -168,7 +169,7 @@ export class Writer {
   private async catchesUp(claimEnds: number): Promise<boolean> {
     const deadline = Math.min(Date.now() + CATCH_UP_MS, claimEnds);
     while (this.running && Date.now() < deadline) {
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await sleep(RETRY_MS);
       if (await this.sync.beforeQuestion()) return true;
     }
     return false;
@@ -181,7 +182,7 @@ export class Writer {
         return this.note(await this.hub.send<Proposal>("POST", `/api/proposals/${id}/report`, report));
       } catch (error) {
         if (!isPassing(error) || Date.now() > deadline) throw error;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        await sleep(RETRY_MS);
       }
     }
   }

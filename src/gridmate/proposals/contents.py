@@ -8,6 +8,7 @@ from gridmate.protocol.proposals import Aspect, FormulaContent, Held, Put, PutCe
 from gridmate.workbook.addresses import MAX_COLUMNS, Area, Region
 from gridmate.workbook.formula_text import normalised
 from gridmate.workbook.sheet import Cell, Sheet
+from gridmate.workbook.values import same_value
 from gridmate.workbook.workbook import Workbook
 
 Position = tuple[int, int]
@@ -43,18 +44,13 @@ def put_cells(sheet: str, aspect: Aspect, cells: Mapping[Position, Held]) -> Put
     return PutCells(sheet=sheet, aspect=aspect, cells=puts)
 
 
-def same(one: Held, other: Held) -> bool:
-    """Unlike Python, a spreadsheet tells TRUE from 1."""
-    return one == other and isinstance(one, bool) == isinstance(other, bool)
-
-
 def alike(one: Held, other: Held) -> bool:
     """The same, but for what a spreadsheet changes by itself: digits beyond 15, and the spelling of a formula."""
     if isinstance(one, FormulaContent) and isinstance(other, FormulaContent):
         return one == other or normalised(one.formula) == normalised(other.formula)
     if isinstance(one, float) and isinstance(other, int | float) and not isinstance(other, bool):
         return math.isclose(one, other, rel_tol=_TOLERANCE)
-    return same(one, other)
+    return same_value(one, other)
 
 
 def show(held: Held, number_format: str | None = None, date1904: bool = False, *, whole: bool = False) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
-from gridmate.proposals.contents import alike, same, show
+from gridmate.proposals.contents import alike, show
 from gridmate.proposals.writes import WriteRule, WriteStep
 from gridmate.proposals.writes.objects import subject_of
 from gridmate.proposals.writes.rows import with_old_formats
@@ -38,6 +38,7 @@ from gridmate.protocol.timeline import ChangeReport
 from gridmate.text.phrases import some
 from gridmate.workbook.addresses import WHOLE_SHEET, Area, Range
 from gridmate.workbook.comparison import Differences
+from gridmate.workbook.values import same_value
 
 # As many as the pane lists. The counts are whole.
 _MOST_LISTED = 20
@@ -152,7 +153,7 @@ class _Tally:
         sheet = step.write.sheet or ""
         parts = []
         for look in looks:
-            if look.fault != "unread" and not same(look.before, look.after):
+            if look.fault != "unread" and not same_value(look.before, look.after):
                 self.changed = True
                 parts.append(LookPart(aspect=look.aspect, ranges=look.ranges, value=look.before, only_if=look.after))
             if look.fault == "missed":
@@ -180,13 +181,13 @@ class _Tally:
         only_if = []
         for index, (put, reading) in enumerate(zip(write.cells, readings, strict=True)):
             cell = Range.of_cell(write.sheet, put.row, put.column)
-            if not same(reading.before, reading.after):
+            if not same_value(reading.before, reading.after):
                 self.changed = True
                 revert.cells.append(Put(row=put.row, column=put.column, value=reading.before))
                 only_if.append(reading.after)
             if alike(put.value, reading.after):
                 self.written.add(cell)
-            elif write.only_if and not same(write.only_if[index], reading.before):
+            elif write.only_if and not same_value(write.only_if[index], reading.before):
                 self.spared.append(Remark(subject=str(cell), message=EDITED_SINCE))
             else:
                 self._differs(cell, write.aspect, put.value, reading)
@@ -196,7 +197,7 @@ class _Tally:
     def _differs(self, cell: Range, aspect: str, wanted: Held, reading: CellReading) -> None:
         # Excel may spell a formula or a format its own way. That is reported, but counts as written.
         respelled = isinstance(wanted, FormulaContent | str) and type(reading.after) is type(wanted)
-        if respelled and not same(reading.before, reading.after):
+        if respelled and not same_value(reading.before, reading.after):
             self.written.add(cell)
         else:
             self.missed = True

@@ -78,17 +78,5 @@ def offsets(source: Area, target: Area) -> Iterator[tuple[int, int]]:
 def without(area: Area, holes: list[Area]) -> list[Area]:
     pieces = [area]
     for hole in (hole for hole in holes if hole.overlap(area)):
-        pieces = [rest for piece in pieces for rest in _cut(piece, hole)]
+        pieces = [rest for piece in pieces for rest in piece.without(hole)]
     return pieces
-
-
-def _cut(area: Area, hole: Area) -> list[Area]:
-    if not (inner := area.overlap(hole)):
-        return [area]
-    around = (
-        area._replace(bottom=inner.top - 1),
-        Area(inner.top, area.left, inner.bottom, inner.left - 1),
-        Area(inner.top, inner.right + 1, inner.bottom, area.right),
-        area._replace(top=inner.bottom + 1),
-    )
-    return [piece for piece in around if piece.height > 0 and piece.width > 0]

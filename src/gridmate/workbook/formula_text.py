@@ -13,7 +13,8 @@ QUOTED_NAME = r"'(?:[^']|'')*+'"
 COLUMN_NAME = r"\[(?:'.|[^\[\]'])*+\]"
 """An apostrophe escapes the next character."""
 BRACKETS = rf"\[(?:'.|[^\[\]']|{COLUMN_NAME})*+\]"
-ERROR = r"\#(?:DIV/0!|N/A|[A-Z]++[!?])"
+# Some files have #ref! in their defined names.
+ERROR = r"\#(?:DIV/0!|N/A|ref!|[A-Z]++[!?])"
 WORD = r"[\w.\\?]++"
 
 # Nothing opens just after an apostrophe. No formula needs it, and trying each time would take quadratic time.

@@ -28,7 +28,7 @@ _REFERENCE = re.compile(
     rf"""
     (?P<prefix>
         '(?:[^']|''){{1,600}}+'!
-      | \#REF!(?=[$\w])
+      | \#(?:REF|ref)!(?=[$\w])
       | \[[^\[\]]++\][\w.]*+(?::[\w.]++)?!
       | (?:(?!{_COLUMN}{_ROW}:)[\w.]++:)?[\w.]++!
     )?
@@ -150,7 +150,8 @@ class Formula:
     @property
     def is_broken(self) -> bool:
         """It has #REF! in place of a reference, or of a sheet."""
-        return any(BROKEN in piece for piece in (*self.literals, *(each.prefix for each in self.references)))
+        pieces = (*self.literals, *(each.prefix for each in self.references))
+        return any(BROKEN in piece.upper() for piece in pieces)
 
     @staticmethod
     def parse(text: str, row: int, column: int) -> "Formula":

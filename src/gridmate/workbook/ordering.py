@@ -91,5 +91,9 @@ def _weight(char: str) -> int:
     """Symbols come first, then digits, then letters."""
     if char in _SYMBOLS:
         return _SYMBOLS.index(char)
-    group = 3 if char.isalpha() else 2 if char.isdigit() else 1
+    group = 1
+    if char.isdigit():
+        group = 2
+    elif char.isalpha():
+        group = 3
     return group * _GROUP + ord(char)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gridmate.file_host.download.left_out import LeftOut
 from gridmate.file_host.download.structure import in_place
-from gridmate.proposals.contents import Position, content_of, put_cells, same
+from gridmate.proposals.contents import Position, content_of, put_cells
 from gridmate.proposals.edits.restore_targets import SheetThen, differing_cells, differing_names
 from gridmate.protocol.changes import ArrayEntry, CellError, SetArrays
 from gridmate.protocol.proposals import FormulaContent, Held, LookPart, SetLook, Write
@@ -13,6 +13,7 @@ from gridmate.workbook.apply import apply_changes
 from gridmate.workbook.comparison import Alignment, layer_changes
 from gridmate.workbook.layers import MERGES, TABLES
 from gridmate.workbook.sheet import Sheet
+from gridmate.workbook.values import same_value
 from gridmate.workbook.workbook import Workbook
 
 
@@ -55,7 +56,7 @@ def _contents(then: SheetThen, grid: Sheet, places: list[Position], left_out: Le
         # Where the grid cannot calculate a spill, it holds the spilled values as constants.
         if kind == "spill" and area[:2] not in cells:
             for row, column, cell in then.sheet.cells(area):
-                if same(cells.get((row, column)), content_of(cell, row, column)):
+                if same_value(cells.get((row, column)), content_of(cell, row, column)):
                     cells.pop((row, column), None)
     return cells
 

@@ -10,7 +10,7 @@ from gridmate.context.wording import figure
 from gridmate.errors import Code, Refusal
 from gridmate.files.number_formats import serial_date
 from gridmate.proposals.coloring import in_words
-from gridmate.proposals.contents import Position, content_of, own_cells, same, show
+from gridmate.proposals.contents import Position, content_of, own_cells, show
 from gridmate.proposals.formula_access import FormulaAccess
 from gridmate.proposals.plan import PlannedEdit, Planner
 from gridmate.protocol.proposals import Caution, FormulaContent, Held, TextContent
@@ -21,7 +21,7 @@ from gridmate.workbook.dependencies.syntax import reads_cells
 from gridmate.workbook.formula_text import is_balanced
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layers import ARRAY_NOUNS, PROTECTION
-from gridmate.workbook.values import is_number
+from gridmate.workbook.values import is_number, same_value
 
 # Excel's own limits.
 _MAX_FORMULA_CHARS = 8_192
@@ -47,7 +47,7 @@ class ContentEdit(PlannedEdit):
         self._check_no_array()
         wanted = self.contents(planner)
         old = {at: content_of(self.sheet.cell(*at), *at) for at in wanted}
-        self.cells = {at: new for at, new in wanted.items() if not same(old[at], new)}
+        self.cells = {at: new for at, new in wanted.items() if not same_value(old[at], new)}
         # The old contents are stored for an undo.
         planner.count(chars=sum(len(str(old[at])) for at in self.cells))
         self.write(planner)

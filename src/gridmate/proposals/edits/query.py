@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gridmate.errors import Code, Refusal
 from gridmate.files.number_formats import serial_date
-from gridmate.proposals.contents import Position, same
+from gridmate.proposals.contents import Position
 from gridmate.proposals.edits.results import ResultEdit, require_calculated
 from gridmate.proposals.plan import Planner
 from gridmate.proposals.writes import WriteStep
@@ -19,6 +19,7 @@ from gridmate.text.phrases import count
 from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.layout.display import moment_of, style_of
 from gridmate.workbook.sheet import Row
+from gridmate.workbook.values import same_value
 
 if TYPE_CHECKING:
     from gridmate.analysis.query import Answer
@@ -53,7 +54,7 @@ class QueryEdit(ResultEdit, kind="query"):
             self._format(planner, across, code)
 
         written = zip(self.area.positions(), chain.from_iterable(rows), strict=True)
-        changed = ((at, new) for at, new in written if not same(batch_content(self.sheet.cell(*at), *at), new))
+        changed = ((at, new) for at, new in written if not same_value(batch_content(self.sheet.cell(*at), *at), new))
         for at, new in islice(changed, _PREVIEWED_CELLS):
             self.cells[at] = TextContent(text=new) if isinstance(new, str) else new
         # A host checks the other rows as it writes them.
@@ -105,7 +106,7 @@ class QueryEdit(ResultEdit, kind="query"):
             old[down][across] = batch_content(cell, row, column)
             if cell.formula:
                 self._lost_formulas += 1
-            elif not same(old[down][across], rows[down][across]):
+            elif not same_value(old[down][across], rows[down][across]):
                 self._lost_values += 1
         planner.take(WriteStep(write=put_rows(Range(self.sheet.name, area), "content", rows, old)))
 

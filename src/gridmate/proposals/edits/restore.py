@@ -44,7 +44,7 @@ from gridmate.workbook.addresses import (
 )
 from gridmate.workbook.comparison import Alignment, Comparison, SheetPair, find_differences, layer_edits
 from gridmate.workbook.following import Trail
-from gridmate.workbook.formulas import BROKEN
+from gridmate.workbook.formulas import Formula
 from gridmate.workbook.references import locate
 from gridmate.workbook.sheet import EMPTY, Cell, Sheet
 from gridmate.workbook.shifting import Shift
@@ -240,7 +240,7 @@ class RestoreEdit(PlannedEdit, kind=RESTORE):
         """Those local to these sheets, where None is the workbook, and those that differ though nobody edited them."""
         edited = differing_names(self._start)
         for (name, scope), write in differing_names(self._alignment()).items():
-            if BROKEN in (write.refers_to or ""):
+            if write.refers_to and Formula.parse(write.refers_to, 1, 1).is_broken:
                 continue  # Excel may refuse it, and it would mean nothing.
             if scope in sheets or (name, scope) not in edited:
                 self._add(RestoredName(self._planner, self._planner.workbook.sheets_by_id[self.sheet.id], write))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from gridmate.proposals.contents import Position, alike, content_of, same
+from gridmate.proposals.contents import Position, alike, content_of
 from gridmate.proposals.writes.undo import find_name
 from gridmate.protocol.proposals import DefineName, FormulaContent, Held
 from gridmate.workbook.addresses import Area, Region
@@ -151,7 +151,7 @@ def _typed(cell: Cell, at: Position, arrays: Iterable[Array]) -> Cell:
 
 
 def _is_same(one: Held, other: Held) -> bool:
-    return alike(one, other) if isinstance(one, FormulaContent) else same(one, other)
+    return alike(one, other) if isinstance(one, FormulaContent) else same_value(one, other)
 
 
 def _means_the_same(one: Formula, other: Formula) -> bool:

@@ -13,8 +13,7 @@ from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import from_json, to_json
 
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import same
-from gridmate.proposals.writes.rule import WriteRule, WriteStep
+from gridmate.proposals.writes.rule import WriteRule, WriteStep, mismatch
 from gridmate.proposals.writes.undo import Undo, followed_content
 from gridmate.protocol.proposals import Batch, FormulaContent, Held, PutRows, RowsAspect, RowsReading
 from gridmate.store.packing import pack, unpack
@@ -22,6 +21,7 @@ from gridmate.workbook.addresses import Area, Range
 from gridmate.workbook.following import Trail
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.sheet import EMPTY, EMPTY_ROW, Cell, Row, RowShapes, Sheet
+from gridmate.workbook.values import same_value
 from gridmate.workbook.workbook import Workbook
 
 Grid = list[list[Held]]
@@ -76,7 +76,7 @@ def with_old_formats(write: PutRows, reading: RowsReading) -> PutRows:
     """The mirror does not know the format of an empty cell, so only a host can say what such a write replaced."""
     area = Area.parse(write.range)
     if sum(run.cells for run in reading.formats) != area.size:
-        raise Refusal(Code.INVALID, "The readings do not match the writes that were claimed.")
+        raise mismatch()
     cells = [run for run in reading.formats for _ in range(run.cells)]
     rows = [cells[start : start + area.width] for start in range(0, area.size, area.width)]
     old: Grid = [[cell.before for cell in row] for row in rows]
@@ -122,7 +122,7 @@ def _with_contents(old: Row, row: int, left: int, values: list[Held], only_if: l
     held: list[tuple[int, object, Formula | None, str | None]] = []
     for column, value in enumerate(values, left):
         cell = cells.get(column, EMPTY)
-        if only_if and not same(only_if[column - left], batch_content(cell, row, column)):
+        if only_if and not same_value(only_if[column - left], batch_content(cell, row, column)):
             if cell is not EMPTY:
                 held.append((column, *cell))
         elif type(value) is FormulaContent:

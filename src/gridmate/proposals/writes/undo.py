@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from gridmate.errors import Code, Refusal
-from gridmate.proposals.contents import alike, content_of, same
+from gridmate.proposals.contents import alike, content_of
 from gridmate.proposals.writes.rule import NameRevert, TableRevert, WriteRule, WriteStep, after_write
 from gridmate.protocol.changes import InsertOrDelete, RenameSheet
 from gridmate.protocol.proposals import (
@@ -27,6 +27,7 @@ from gridmate.workbook.effects import CellsEdited, Event, LinesShifted, SheetDro
 from gridmate.workbook.following import Move, Trail
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.sheet import Sheet
+from gridmate.workbook.values import same_value
 from gridmate.workbook.workbook import DefinedName, Workbook
 
 EDITED_SINCE = "was edited since"
@@ -144,7 +145,7 @@ class Undo:
             written = followed_content(self.since, revert.only_if[index], was_at) if revert.only_if else None
             if revert.aspect == "content":
                 now = content_of(self.after.sheet(cell.sheet).cell(row, column), row, column)
-                if same(now, old):
+                if same_value(now, old):
                     continue
                 if not alike(now, written):
                     self.spare(cell, EDITED_SINCE)

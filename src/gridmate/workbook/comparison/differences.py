@@ -269,7 +269,7 @@ def _name_changes(alignment: Alignment) -> Iterator[SettingChanged]:
             yield SettingChanged("name", name.name, name.refers_to, None)
             continue
         moved = alignment.formula(name.formula, None)
-        stays_broken = all(BROKEN in each.refers_to.upper() for each in (name, later))
+        stays_broken = name.formula.is_broken and later.formula.is_broken
         if stays_broken or _is_same_formula(moved, later.formula):
             continue
         was = name.refers_to if moved.is_broken else moved.text(1, 1)

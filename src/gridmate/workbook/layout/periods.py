@@ -95,7 +95,9 @@ _DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
 
 def _year(digits: str) -> int:
     number = int(digits)
-    return number if number > 99 else number + (1900 if number > 79 else 2000)
+    if number > 99:
+        return number
+    return number + (1900 if number > 79 else 2000)
 
 
 def _count(written: str) -> int:

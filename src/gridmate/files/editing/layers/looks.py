@@ -36,7 +36,7 @@ class _Subject(NamedTuple):
     area: Area
 
 
-class _Wish(NamedTuple):
+class _Asked(NamedTuple):
     value: LookValue
     only_if: LookValue | None = None
 
@@ -52,10 +52,10 @@ def look(step: Step, write: SetLook) -> Reading:
         step.recalculate()
     change = _LookChange(step.book.sheet(write.sheet))
     # The standards of a sheet decide what its lines must have of their own.
-    change.grant(_wishes(part for part in write.parts if part.aspect == "sheet"))
-    change.grant(_wishes(part for part in write.parts if part.aspect not in ("sheet", *_OF_RANGES)))
-    of_ranges = _wishes(part for part in write.parts if part.aspect in _OF_RANGES)
-    change.grant_ranges(dict(sorted(of_ranges.items(), key=lambda each: bool(each[1].value))))
+    change.set_all(_asked_looks(part for part in write.parts if part.aspect == "sheet"))
+    change.set_all(_asked_looks(part for part in write.parts if part.aspect not in ("sheet", *_OF_RANGES)))
+    of_ranges = _asked_looks(part for part in write.parts if part.aspect in _OF_RANGES)
+    change.set_ranges(dict(sorted(of_ranges.items(), key=lambda each: bool(each[1].value))))
     return Reading(looks=change.readings())
 
 
@@ -66,15 +66,15 @@ def copy_formats(step: Step, write: CopyFormats) -> Reading:
     for merge in replaced:
         if merge.overlap(target) != merge:
             raise Refusal(Code.INVALID, f"The copy would cut through {Range(sheet.name, merge)}, which is merged.")
-    merges = {_Subject("merged", merge): _Wish(False) for merge in replaced}
+    merges = {_Subject("merged", merge): _Asked(False) for merge in replaced}
     for merge in origin.merges():
         if merge.overlap(source) == merge:
-            merges |= {_Subject("merged", copy): _Wish(True) for copy in _copies(merge, source, target)}
+            merges |= {_Subject("merged", copy): _Asked(True) for copy in _copies(merge, source, target)}
 
     originals, change = _LookChange(origin), _LookChange(sheet)
     pairs = _copied_subjects(origin, source, sheet, target)
-    change.grant({copy: _Wish(originals.read(original)) for original, copy in pairs})
-    change.grant_ranges(merges)
+    change.set_all({copy: _Asked(originals.read(original)) for original, copy in pairs})
+    change.set_ranges(merges)
     return Reading(looks=change.readings())
 
 
@@ -105,39 +105,39 @@ class _LookChange:
         self._cells = CellLooks(sheet)
         self._lines = Lines(sheet)
 
-    def grant(self, wishes: dict[_Subject, _Wish]) -> None:
-        before = {subject: self.read(subject) for subject in wishes}
-        granted = {}
-        for subject, (value, only_if) in wishes.items():
+    def set_all(self, asked: dict[_Subject, _Asked]) -> None:
+        before = {subject: self.read(subject) for subject in asked}
+        allowed = {}
+        for subject, (value, only_if) in asked.items():
             if only_if is None or any(self._matches(subject, before[subject], each) for each in (only_if, value)):
-                granted[subject] = value
+                allowed[subject] = value
             else:
                 self.found[subject] = _Found(before[subject], before[subject], "spared")
-        for action in {_action_of(subject) for subject in granted if subject.aspect != "sheet"}:
+        for action in {_action_of(subject) for subject in allowed if subject.aspect != "sheet"}:
             self._sheet.refuse_if_protected(action)
 
         # Lines come first, since a cell that the file does not have takes its line's style.
-        for subject, value in granted.items():
+        for subject, value in allowed.items():
             if subject.area.size > 1:
                 self._write_whole(subject, value)
         self._lines.save()
-        for subject, value in granted.items():
+        for subject, value in allowed.items():
             if subject.area.size == 1:
                 self._write_cell(subject, value)
 
-        for subject, value in granted.items():
+        for subject, value in allowed.items():
             after = self.read(subject)
             is_met = value == "fit" or subject.aspect == "sheet" or self._matches(subject, after, value)
             if not (is_met and same_value(before[subject], after)):
                 self.found[subject] = _Found(before[subject], after, None if is_met else "missed")
 
-    def grant_ranges(self, wishes: dict[_Subject, _Wish]) -> None:
+    def set_ranges(self, asked: dict[_Subject, _Asked]) -> None:
         """To merge, part, freeze or unfreeze them, in order."""
         old_merges, old_frozen = set(self._sheet.merges()), set(filter(None, [sheet_looks.frozen(self._sheet)]))
         merges, frozen = set(old_merges), set(old_frozen)
-        for subject, wish in wishes.items():
+        for subject, look in asked.items():
             held = merges if subject.aspect == "merged" else frozen
-            self._grant_range(subject, wish, held)
+            self._set_range(subject, look, held)
         if merges != old_merges:
             self._sheet.refuse_if_protected()
             sheet_looks.replace_merges(self._sheet, old_merges - merges, sorted(merges - old_merges))
@@ -201,19 +201,19 @@ class _LookChange:
             return self._cells.look_alike(self._cells.style_described(one), self._cells.style_described(other))
         return False
 
-    def _grant_range(self, subject: _Subject, wish: _Wish, held: set[Area]) -> None:
+    def _set_range(self, subject: _Subject, look: _Asked, held: set[Area]) -> None:
         """A sheet has one frozen range, so any two clash."""
         aspect, area = subject
         clashing = {each for each in held if aspect == "frozen" or each.overlap(area)}
-        if wish.value and area in held:
+        if look.value and area in held:
             return
-        if wish.only_if is not None and clashing and area not in held:
+        if look.only_if is not None and clashing and area not in held:
             self.found[subject] = _Found(False, False, "spared")
-        elif wish.value and aspect == "merged" and any(each.overlap(area) != each for each in clashing):
+        elif look.value and aspect == "merged" and any(each.overlap(area) != each for each in clashing):
             self.found[subject] = _Found(False, False, "missed")
         else:
             held -= clashing
-            if wish.value:
+            if look.value:
                 held.add(area)
 
     def _note_ranges(self, aspect: LookAspect, before: set[Area], after: set[Area]) -> None:
@@ -221,19 +221,19 @@ class _LookChange:
             self.found[_Subject(aspect, area)] = _Found(area in before, area in after)
 
 
-def _wishes(parts: Iterable[LookPart]) -> dict[_Subject, _Wish]:
+def _asked_looks(parts: Iterable[LookPart]) -> dict[_Subject, _Asked]:
     """Where parts overlap, the last counts, and so it does for a border that two cells share."""
-    wishes: dict[_Subject, _Wish] = {}
+    asked: dict[_Subject, _Asked] = {}
     for part in parts:
         for address in part.ranges:
             for area in _units(part.aspect, Area.parse(address)):
-                wishes[_Subject(part.aspect, area)] = _Wish(part.value, part.only_if)
+                asked[_Subject(part.aspect, area)] = _Asked(part.value, part.only_if)
                 if part.aspect in FACING:
                     facing, down, across = FACING[part.aspect]
                     shared = _Subject(facing, Area.of_cell(area.top + down, area.left + across))
-                    if shared in wishes:
-                        wishes[shared] = wishes[shared]._replace(value=part.value)
-    return wishes
+                    if shared in asked:
+                        asked[shared] = asked[shared]._replace(value=part.value)
+    return asked
 
 
 def _units(aspect: LookAspect, area: Area) -> Iterable[Area]:
