@@ -1,13 +1,26 @@
 import pytest
+import pytest_asyncio
 
-from tests.support.browser import open_browser
+from tests.support.browser import open_context, start_chromium
 from tests.support.pane import Pane
 
 
 @pytest.fixture
-async def browser(hub):
+def _function_scoped_runner(_session_scoped_runner):
+    """Puts these tests and their fixtures on Chromium's event loop. pytest-asyncio has no setting for one folder."""
+    return _session_scoped_runner
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def chromium():
+    async with start_chromium() as started:
+        yield started
+
+
+@pytest.fixture
+async def browser(chromium, hub):
     """Closes before the hub does."""
-    async with open_browser() as context:
+    async with open_context(chromium) as context:
         yield context
 
 

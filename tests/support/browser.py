@@ -1,11 +1,13 @@
 """The system's Chromium, kept on loopback, and the checks that any page of ours must pass in it."""
 
+import base64
 import re
 import shutil
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from functools import cache
 from pathlib import Path
 
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import Error, async_playwright, expect
 
 from tests.support.services import program
 
@@ -21,37 +23,98 @@ APPEARANCES = {
 }
 
 
+# A page lives for some seconds, which is too short for optimised code or collected garbage to pay for itself.
+_V8_FLAGS = [
+    "--no-maglev",
+    "--no-turbofan",
+    "--no-flush-bytecode",
+    "--no-memory-reducer",
+    "--single-threaded-gc",
+    "--min-semi-space-size=64",
+    "--max-semi-space-size=64",
+    "--initial-old-space-size=700",
+]
+_FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # Otherwise it emulates a graphics card, which is slower than drawing without one.
+    "--disable-gpu",
+    f"--js-flags={' '.join(_V8_FLAGS)}",
+]
+
+
 @asynccontextmanager
-async def open_browser():
-    """A context that fails its test on an uncaught error, a breach of the CSP, or a request to another host."""
+async def start_chromium():
+    expect.set_options(timeout=PATIENCE_MS)
+    # The same engine without a window's controls, which are slow to open.
+    path = shutil.which("chromium-headless-shell") or program("chromium")
+    async with async_playwright() as playwright:
+        chromium = await playwright.chromium.launch(executable_path=path, args=_FLAGS)
+        await _serve_office_js(chromium)
+        try:
+            yield chromium
+        finally:
+            await chromium.close()
+
+
+@asynccontextmanager
+async def open_context(chromium):
+    """A new profile that fails its test on an uncaught error, a breach of the CSP, or a request to another host."""
     faults = []
 
-    async def go_outside(route):
-        url = route.request.url
-        if url.startswith(OFFICE_JS) and "telemetry" not in url:
-            await route.fulfill(path=ADDIN / "node_modules/@microsoft/office-js/dist" / url.removeprefix(OFFICE_JS))
-        else:
-            faults.append(f"requested {url}")
-            await route.abort()
+    def check_request(request):
+        if OUTSIDE.match(request.url) and not _is_office_js(request.url):
+            faults.append(f"requested {request.url}")
 
-    expect.set_options(timeout=PATIENCE_MS)
-    async with async_playwright() as playwright:
-        # The same engine without a window's controls, which cost each test a second.
-        path = shutil.which("chromium-headless-shell") or program("chromium")
-        browser = await playwright.chromium.launch(
-            executable_path=path, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        )
-        context = await browser.new_context(locale="en-US", timezone_id="UTC", reduced_motion="reduce")
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda failure: faults.append(failure.error.stack or failure.error.message))
-        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        await context.route(OUTSIDE, go_outside)
-        await context.add_init_script(_FEWER_FRAMES)
-        try:
-            yield context
-        finally:
-            await browser.close()
+    context = await chromium.new_context(locale="en-US", timezone_id="UTC", reduced_motion="reduce")
+    context.set_default_timeout(PATIENCE_MS)
+    context.on("weberror", lambda failure: faults.append(failure.error.stack or failure.error.message))
+    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    context.on("request", check_request)
+    await context.add_init_script(_FEWER_FRAMES)
+    try:
+        yield context
+    finally:
+        await context.close()
     assert not faults, faults
+
+
+@asynccontextmanager
+async def open_browser():
+    """For a script. Tests share one Chromium, through the `browser` fixture."""
+    async with start_chromium() as chromium, open_context(chromium) as context:
+        yield context
+
+
+def _is_office_js(url):
+    return url.startswith(OFFICE_JS) and "telemetry" not in url
+
+
+async def _serve_office_js(chromium):
+    """From Microsoft's npm package. Playwright's own routing would hold up every request, and turn the cache off."""
+    session = await chromium.new_browser_cdp_session()
+    headers = [
+        {"name": "Content-Type", "value": "text/javascript; charset=utf-8"},
+        {"name": "Access-Control-Allow-Origin", "value": "*"},
+    ]
+
+    async def serve(paused):
+        request, url = {"requestId": paused["requestId"]}, paused["request"]["url"]
+        # The page may have closed meanwhile.
+        with suppress(Error):
+            if _is_office_js(url):
+                answer = {"responseCode": 200, "responseHeaders": headers, "body": _office_file(url)}
+                await session.send("Fetch.fulfillRequest", request | answer)
+            else:
+                await session.send("Fetch.failRequest", request | {"errorReason": "Aborted"})
+
+    session.on("Fetch.requestPaused", serve)
+    await session.send("Fetch.enable", {"patterns": [{"urlPattern": f"{OFFICE_JS}*"}]})
+
+
+@cache
+def _office_file(url):
+    file = ADDIN / "node_modules/@microsoft/office-js/dist" / url.removeprefix(OFFICE_JS)
+    return base64.b64encode(file.read_bytes()).decode()
 
 
 async def check_accessibility(page, within="body"):
@@ -67,8 +130,18 @@ async def check_accessibility(page, within="body"):
     assert await page.locator("nav button, [aria-label=Memory] [role=tab]").evaluate_all(_BEYOND_THE_EDGE) == []
 
 
-# The playground's grid asks for sixty frames a second even while idle, and here each is drawn with no graphics card.
-_FEWER_FRAMES = """if (location.pathname === "/playground") {
+# A spinner, a caret and the playground's idle grid each ask for sixty frames a second, drawn with no graphics card.
+_FEWER_FRAMES = """{
+  const still = new CSSStyleSheet();
+  still.replaceSync(`*, ::before, ::after {
+    animation-duration: 0s !important;
+    animation-iteration-count: 1 !important;
+    transition-duration: 0s !important;
+    caret-animation: manual !important;
+  }`);
+  document.adoptedStyleSheets = [still];
+}
+if (location.pathname === "/playground") {
   window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 80);
   window.cancelAnimationFrame = (id) => clearTimeout(id);
 }"""

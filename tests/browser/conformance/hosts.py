@@ -6,7 +6,6 @@ from pathlib import Path
 from gridmate.client import Client, FileHost
 from gridmate.protocol.proposals import Proposal
 from tests.browser.conformance.file_facts import facts_of
-from tests.support.browser import open_browser
 from tests.support.files import written
 from tests.support.pane import Pane
 from tests.support.playground import Playground
@@ -54,23 +53,21 @@ class SavingHost:
 
 
 @asynccontextmanager
-async def excel(hub, folder):
-    async with open_browser() as browser:
-        pane = await Pane.beside_excel(browser, hub, 'excel.renameSheet("Sheet1", "Model"); excel.type("A1", "Plan")')
-        await pane.open(hub.token)
-        yield await PaneHost.at(pane, await pane.synced(), "excel-facts.js")
+async def excel(browser, hub, folder):
+    pane = await Pane.beside_excel(browser, hub, 'excel.renameSheet("Sheet1", "Model"); excel.type("A1", "Plan")')
+    await pane.open(hub.token)
+    yield await PaneHost.at(pane, await pane.synced(), "excel-facts.js")
 
 
 @asynccontextmanager
-async def playground(hub, folder):
-    async with open_browser() as browser:
-        page = await Playground.opened(browser, hub)
-        await page.open_file("empty.xlsx", written(_begin))
-        yield await PaneHost.at(page, await page.mirrored(), "playground-facts.js")
+async def playground(browser, hub, folder):
+    page = await Playground.opened(browser, hub)
+    await page.open_file("empty.xlsx", written(_begin))
+    yield await PaneHost.at(page, await page.mirrored(), "playground-facts.js")
 
 
 @asynccontextmanager
-async def file(hub, folder):
+async def file(browser, hub, folder):
     original, saved = folder / "empty.xlsx", folder / "saved.xlsx"
     original.write_bytes(written(_begin))
     client = Client(hub.url, hub.token, SavingHost.workbook, calculates=True)

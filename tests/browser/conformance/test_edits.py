@@ -40,8 +40,8 @@ def differences(expected, found):
 
 
 @pytest.fixture(params=HOSTS)
-async def host(request, hub, tmp_path):
-    async with request.param(hub, tmp_path) as opened:
+async def host(request, browser, hub, tmp_path):
+    async with request.param(browser, hub, tmp_path) as opened:
         yield opened
 
 
