@@ -108,6 +108,9 @@ def test_a_follow_up_moves_or_keeps_the_period(earlier, follow_up, period):
         ("Omzet in mei 2027", Period(2027, month=5)),
         ("Ricavi nel mese 14", Period(counts=(("month", 14),))),
         ("Umsatz nächstes Jahr", Period(2027)),
+        ("sales next yr", Period(2027)),
+        ("cash after 18 mths", Period(counts=(("month", 18),))),
+        ("What is the balance in five years?", Period(counts=(("year", 5),))),
     ],
 )
 def test_a_period_is_read_in_any_wording(question, period):
@@ -155,10 +158,12 @@ def test_each_part_of_a_question_gets_its_cells():
         ("What is RONA?", "Return on net assets"),
         ("value of new business", "VNB"),
         ("ECL?", "Less: expected credit loss"),
+        ("d/e", "Debt to equity"),
     ],
 )
 def test_initials_and_their_words_find_each_other(question, label):
-    labels = ["Return on net assets", "VNB", "Less: expected credit loss", *(f"Line {n}" for n in range(200))]
+    labels = ["Return on net assets", "VNB", "Less: expected credit loss", "Debt to equity"]
+    labels += (f"Line {n}" for n in range(200))
     assert first_row(WorkbookIndex.build(book(put("A1", [[each, 1.5] for each in labels]))), question) == label
 
 

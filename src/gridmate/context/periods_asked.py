@@ -23,6 +23,9 @@ _UNIT = "year|half|quarter|month|week|period|one"
 _FORWARD = "next|following|subsequent|after|later|on|ahead|out"
 _BACK = "last|previous|prior|preceding|before|earlier|ago|back"
 _COUNT = "|".join([r"\d{1,2}", *NUMBER_WORDS])
+_SHORT_UNITS = {"yr": "year", "qtr": "quarter", "mth": "month", "wk": "week"}
+_SHORT_UNIT = re.compile(rf"\b({'|'.join(_SHORT_UNITS)})(s?)\b", re.IGNORECASE)
+_ELAPSED = re.compile(rf"\b(?:after|in) ({_COUNT}) (year|quarter|month|week)s?\b", re.IGNORECASE)
 _STEP = re.compile(
     rf"""\b(?:
       (?P<first>next|following|subsequent|last|previous|prior|preceding|this|current)[ -](?P<unit>{_UNIT})\b
@@ -87,7 +90,12 @@ class PeriodsAsked(NamedTuple):
 
 
 def with_counts_spelt_out(text: str) -> str:
-    """Each number of "years 1, 2 and 3" gets its unit, and the last quarter of a year its number."""
+    """Each number of "years 1, 2 and 3" gets its unit, and the last quarter of a year its number.
+
+    "After 4 yrs" becomes year 4.
+    """
+    text = _SHORT_UNIT.sub(lambda match: _SHORT_UNITS[match[1].lower()] + match[2], text)
+    text = _ELAPSED.sub(r"in \2 \1", text)
     for _ in range(3):
         text = _LISTED_COUNT.sub(r"\1 \2 & \1 \3", text)
     names = {"quarter": "Q4", "month": "December", "half": "H2"}

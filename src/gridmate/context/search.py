@@ -223,14 +223,18 @@ class Search:
 
 
 def _best_for_part(scored: list[Hit], part: frozenset[int], telling: frozenset[int]) -> list[tuple[float, int]]:
-    """The places of its best hits, with their scores. The other parts count a little, as they may name the entity."""
+    """The places of its best hits, with their scores.
+
+    The other parts count a little in a hit's surroundings, as they may name the entity, and not at all in its label.
+    """
     ranked = []
     telling_here = part & telling
     for place, hit in enumerate(scored):
         if not telling_here.isdisjoint(hit.filled):
             within = sum([worth for slot, worth in hit.filled.items() if slot in part])
-            whole = sum(hit.filled.values())
-            ranked.append((hit.score * (within + weights.OTHER_PARTS * (whole - within)) / whole, place))
+            around = sum([worth for slot, worth in hit.filled.items() if slot not in part and slot not in hit.own])
+            share = (within + weights.OTHER_PARTS * around) / sum(hit.filled.values())
+            ranked.append((hit.score * share, place))
     return sorted(ranked, key=lambda entry: -entry[0])[:_HITS_A_PART]
 
 

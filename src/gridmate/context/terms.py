@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gridmate.context import weights
 from gridmate.context.languages import in_english, looks_foreign
-from gridmate.text.words import STOP_WORDS, stem, words
+from gridmate.text.words import STOP_WORDS, joined_letters, stem, words
 from gridmate.workbook.layout.kinds import period_of
 from gridmate.workbook.layout.periods import count_key
 from gridmate.workbook.sheet import Cell
@@ -60,10 +60,11 @@ def stems_of(text: str) -> Stems:
     """As `terms`, but it keeps the letter of "Series A" or "Supplier A", and reads % as a word."""
     found = words(text.replace("%", " percent "))
     has_capital_a = " A" in text
+    initials = joined_letters(text)
     stems = []
     for before, word in pairwise(["a", *found]):
         is_letter = word == "a" and before not in STOP_WORDS and (has_capital_a or before in _LETTERED)
-        if is_letter or word not in STOP_WORDS:
+        if is_letter or word not in STOP_WORDS or word in initials:
             stems.append(stem(word))
     return tuple(stems)
 

@@ -54,6 +54,13 @@ def words(text: str) -> list[str]:
     return found
 
 
+def joined_letters(text: str) -> set[str]:
+    """The words that are written as initials, such as D/E. Some look like small words, which they are not."""
+    if "&" not in text and "/" not in text:
+        return set()
+    return {first + last for first, last in _JOINED_LETTERS.findall(text.casefold())}
+
+
 @cache
 def _word_pattern() -> re.Pattern[str]:
     """Its wide ranges take 10 ms to compile, and some commands split no text."""
