@@ -79,9 +79,21 @@ def test_brackets_in_a_tools_result_are_no_minus(book):
     assert CheckedReply(book, text, moved).statuses == ["ok", "wrong", "ok"]
 
 
-def test_number_that_the_model_put_into_a_call_proves_nothing(book):
-    echo = result_of(book, "query", "x\n73.26", '{"sql":"SELECT 73.26 AS x"}')
-    assert CheckedReply(book, "[[73.26 from query]]", echo).statuses == ["unchecked"]
+@pytest.mark.parametrize(
+    ("sql", "status"),
+    [
+        ("SELECT 73.26", "unchecked"),
+        ("SELECT 73+0.26", "unchecked"),
+        ("SELECT round(sqrt(5367), 2)", "unchecked"),
+        ("SELECT 100 - 26.74 FROM Out", "unchecked"),
+        ("SELECT round((36 + 0.63) * 2, 2) FROM Out", "unchecked"),
+        ("SELECT sum(x) * 2 + 0.26 FROM Out", "ok"),
+    ],
+)
+def test_number_that_the_model_put_into_a_call_or_worked_out_there_proves_nothing(book, sql, status):
+    read = "\nRead Out!A1:B2." if "FROM" in sql else ""
+    echo = result_of(book, "query", f"x\n73.26{read}", f'{{"sql":"{sql}"}}')
+    assert CheckedReply(book, "[[73.26 from query]]", echo).statuses == [status]
 
 
 @pytest.mark.parametrize(

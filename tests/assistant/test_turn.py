@@ -41,6 +41,19 @@ async def test_every_turn_has_one_system_prompt_with_fresh_cells_and_the_talk_so
     assert "0.0915" not in context_of(pane.request)
 
 
+async def test_a_change_that_a_turn_saw_and_the_user_then_took_back_is_told(pane, model):
+    model.script = [Reply(gate := Gate(), READ), "It is now 10.55%."]
+    question = await pane.begin("Raise the WACC.")
+    await gate.wait_reached()
+    await pane.edit(cells("Inputs!B1", 0.1055), source="assistant")
+    gate.open()
+    await pane.reply_to(question)
+
+    await pane.edit(cells("Inputs!B1", 0.0915))
+    await pane.ask("And now?")
+    assert 'by the user: 1\n- Inputs!B1 "WACC": 0.1055 → 0.0915' in context_of(pane.request)
+
+
 async def test_a_new_session_is_told_what_changed_since_the_workbooks_last_question(pane):
     await pane.edit(cells("Inputs!B1", 0.1055))
     await pane.ask("What changed?", "one")

@@ -80,9 +80,12 @@ async def test_a_typed_edit_reaches_the_model_and_an_approved_one_the_grid(playg
 
 async def test_the_first_minute_works_with_no_model(browser, hubs):
     playground = await Playground.opened(browser, await hubs(model_url=None, api_key=None))
-    await playground.click("Raise WACC by a point", "Why did the value per share change?")
+    await playground.click("Raise WACC and growth")
+    waterfall = playground.page.get_by_role("figure", name="Why Enterprise value moved")
+    await expect(waterfall).to_contain_text(re.compile(r"180,937.*WACC -27,\d+.*Terminal growth \+10,\d+.*164,407"))
+    await playground.click("Why did the value per share change?")
     await expect(playground.replies.first).to_contain_text(re.compile(r"WACC.*9(\.0)?%.*10(\.0)?%"))
-    await expect(playground.replies.first).to_contain_text(re.compile(r"13\.69.*11\.5"))
+    await expect(playground.replies.first).to_contain_text(re.compile(r"13\.69.*12\.3"))
     await playground.click("Type over a formula")
     await expect(playground.page.get_by_role("listitem").filter(has_text="Income!E5")).to_contain_text("115")
 

@@ -183,6 +183,9 @@ async def test_a_bridge_starts_at_the_previous_question_and_no_label_forges_a_li
     heading, units, price, _ = (await use(wire, "bridge", cell="B4")).splitlines()
     assert heading.endswith('S!B4 "Sales": 30 → 100 (+70)')
     assert (units.endswith("alone +30, share +40"), price.endswith("alone +20, share +30")) == (True, True)
+    # As a pane does before each question.
+    await send(wire)
+    assert (await use(wire, "bridge", cell="B4")).splitlines()[0].endswith("30 → 100 (+70)")
     assert "20 → 100" in await use(wire, "bridge", cell="B4", since="0")
 
     for tool, input in [

@@ -35,12 +35,15 @@ import type { Grid } from "../workbook/univer/grid";
 import { Saved } from "../workbook/univer/saved";
 import { saveWithSpills } from "../workbook/univer/spills";
 import { UniverWorkbook } from "../workbook/univer/workbook";
+import { fitGeneralNumbers } from "./general-numbers";
 import { noteShift, originOf } from "./origin";
 import type { Snapshot } from "./snapshot";
 
 const LEAST_SAVE_DELAY_MS = 200;
 /** Saving blocks typing, so a large file is saved less often: for at most this share of the time. */
 const SAVING_SHARE = 0.05;
+/** Univer gives its darkest grey to whatever is typed in a cell with no colour, and that would count as an edit. */
+const THEME = { ...greenTheme, gray: { ...greenTheme.gray, 900: "#000000" } };
 const PROTECTION_MENUS = [
   "sheet.command.add-range-protection-from-toolbar",
   "sheet.contextMenu.permission",
@@ -67,7 +70,7 @@ export class Spreadsheet {
     const { univer, univerAPI: api } = createUniver({
       locale: LocaleType.EN_US,
       locales: { [LocaleType.EN_US]: mergeLocales(coreWords, formatWords, validationWords, filterWords, noteWords) },
-      theme: greenTheme,
+      theme: THEME,
       presets: [
         UniverSheetsCorePreset({
           container,
@@ -83,6 +86,7 @@ export class Spreadsheet {
     });
     this.univer = univer;
     this.grid = { api, injector: univer.__getInjector(), book: api.createWorkbook(snapshot.data) };
+    fitGeneralNumbers(this.grid);
     const front = this.grid.book.getSheetBySheetId(snapshot.front ?? "");
     if (front && !front.isSheetHidden()) front.activate();
     this.workbook = new UniverWorkbook(this.grid, () => this.saveSoon());

@@ -14,7 +14,7 @@ const HIDDEN = "playground.tour-hidden";
 const WHAT_MOVED = "Why did the value per share change?";
 const FORECAST = { sheet: "Income", area: cellArea(5, 5) };
 
-/** The first minute: an edit, a question that only makes sense to someone who saw it, and a mistake caught. */
+/** The first minute: two edits and their waterfall, a question that needs them, and a mistake caught. */
 export function Tour({ spreadsheet, pane }: Shown) {
   const [hidden, setHidden] = useState(() => storage.read(HIDDEN) === true);
   const [done, setDone] = useState<number[]>([]);
@@ -35,9 +35,13 @@ export function Tour({ spreadsheet, pane }: Shown) {
   return (
     <section className={css.tour} aria-label="Try Gridmate">
       <ol>
-        {step(1, "Edit the model, as you would in Excel", "Raise WACC by a point", () => raiseWacc(spreadsheet))}
-        {step(2, "Ask. Gridmate saw what moved", WHAT_MOVED, () => pane.ask(WHAT_MOVED))}
-        {step(3, "Slip up, and let the audit find it", "Type over a formula", async () => {
+        {step(1, "Change two inputs, get a waterfall", "Raise WACC and growth", async () => {
+          await raise(spreadsheet, "WACC", 0.01);
+          await raise(spreadsheet, "TerminalGrowth", 0.005);
+          pane.show("changes");
+        })}
+        {step(2, "Ask what moved", WHAT_MOVED, () => pane.ask(WHAT_MOVED))}
+        {step(3, "Catch a slip", "Type over a formula", async () => {
           await enter(spreadsheet, FORECAST, (revenue) => Math.round(revenue / 5000) * 5000);
           pane.show("audit");
         })}
@@ -72,9 +76,9 @@ function Step({
   );
 }
 
-async function raiseWacc(spreadsheet: Spreadsheet): Promise<void> {
-  const name = (await spreadsheet.workbook.names()).find((one) => one.name === "WACC");
-  await enter(spreadsheet, parseRange(name?.refers_to.slice(1) ?? ""), (wacc) => Number((wacc + 0.01).toFixed(6)));
+async function raise(spreadsheet: Spreadsheet, input: string, by: number): Promise<void> {
+  const name = (await spreadsheet.workbook.names()).find((one) => one.name === input);
+  await enter(spreadsheet, parseRange(name?.refers_to.slice(1) ?? ""), (rate) => Number((rate + by).toFixed(6)));
 }
 
 /** Through the grid and not the workbook's `write`, which would credit the assistant. */

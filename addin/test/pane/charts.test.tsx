@@ -37,6 +37,15 @@ test("a waterfall shows what is unexplained, why, and its notes", () => {
   expect(text).toMatch(/Before 20\.00.*WACC -2\.00.*Unexplained -1\.00.*After 17\.00.*B4 calls BDP\..*Sampled\./);
 });
 
+test("a waterfall joins its smaller causes in one bar, but not a lost formula", () => {
+  const steps = [9, 8, 7, 6, 5, 4, 3, 2, 1].map((share) => {
+    const kind = share === 1 ? ("overwritten" as const) : ("input" as const);
+    return { kind, cells: [], label: `Cause ${share}`, description: "", alone: share, share };
+  });
+  const text = shown({ ...BRIDGE, new: 65, steps });
+  expect(text).toMatch(/Cause 4 \+4\.00Cause 1 \+1\.00Formula overwritten2 smaller causes \+5\.00After 65\.00/);
+});
+
 test("a waterfall says when its axis is cut", () => {
   expect(shown({ ...BRIDGE, unexplained: -3 })).toContain("does not start at zero");
   expect(shown({ ...BRIDGE, new: -5, unexplained: -25 })).not.toContain("does not start at zero");

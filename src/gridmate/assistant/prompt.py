@@ -33,10 +33,12 @@ from gridmate.memory.recent import LEAST_TURNS, PromptMessage
 from gridmate.proposals.edits import describe_lacks
 from gridmate.protocol.chat import Mode
 from gridmate.protocol.receipt import Part, Receipt
+from gridmate.store.messages import StoredMessage
 from gridmate.text.escape import escape
 from gridmate.text.tokens import count_tokens
 from gridmate.tools import TOOLS, WorkbookTool
 from gridmate.tools.propose_edits import ProposeEdits
+from gridmate.workbook.comparison import Differences
 from gridmate.workbook.references import range_of
 
 # A follow-up such as "and in 2027?" leans on the last question or two.
@@ -76,18 +78,28 @@ async def context_request(scope: Scope, memory_request: MemoryRequest) -> Contex
     state, details = scope.start, scope.question.details
     # The next question is compared with this version.
     scope.mirror.versions.keep(state)
-    comparison = await scope.mirror.history.since(details.since or 0, state)
+    changes = await _changes_since(scope, details.since or 0, memory_request.newest)
     questions = [message.text for message in memory_request.newest if message.role == "user"]
     selected = selected_regions(state.workbook, details.selection)
     return ContextRequest(
         question=scope.question.text,
         selection=[range_of(state.workbook, region) for region in selected],
         budget=memory_request.options.context_tokens or scope.settings.context_tokens,
-        changes=comparison.differences,
+        changes=changes,
         pins=pinned_ranges(scope.session.pins, state),
         earlier_questions=questions[-_EARLIER_QUESTIONS:],
         today=date.today(),
     )
+
+
+async def _changes_since(scope: Scope, asked: int, newest: Sequence[StoredMessage]) -> Differences:
+    """A write that the user took back with Ctrl+Z is no net change, but the model would think that it still stands."""
+    history, state = scope.mirror.history, scope.start
+    net = (await history.since(asked, state)).differences
+    answered = newest[-1].details.version if newest else 0
+    if not asked < answered < state.version:
+        return net
+    return net.with_reversals((await history.since(answered, state)).differences)
 
 
 async def build_prompt(scope: Scope, memory_request: MemoryRequest, remembered: PromptMemory) -> Prompt:

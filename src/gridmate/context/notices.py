@@ -94,7 +94,7 @@ def write_notices(index: WorkbookIndex, budget: int) -> Counted:
         lines.append(line)
     if excluded := [sheet_name(sheet.name) for sheet in index.workbook.sheets if sheet.excluded]:
         more = f" and {len(excluded) - _LISTED:,} more" if len(excluded) > _LISTED else ""
-        lines.append(counted(f"Sheets not shown: {', '.join(excluded[:_LISTED])}{more} (excluded by the user)\n"))
+        lines.append(counted(f"Sheets not shown: {', '.join(excluded[:_LISTED])}{more} (excluded)\n"))
     lines.append(counted(unread_of(index, list(index.sheets.values()))))
     if (summary := counted(summary_of(index)))[1] <= budget // _NOTICE_PART:
         lines.append(summary)

@@ -114,18 +114,24 @@ def structure_in_words(effect: Structural) -> str:
             )
             text = f"{'Inserted' if shift.by > 0 else 'Deleted'} {lines} on {quote_sheet(name)}"
             named = ", among them " + ", ".join(f'"{label[:60]}"' for label in labels) if labels else ""
-            return f"{text}, with {lost:,} cells{named}" if lost else text
+            return text + _with_cells(lost) + named
         case SheetAdded(_, name):
             return f"Added the sheet {quote_sheet(name)}"
         case SheetRenamed(_, old, name):
             return f"Renamed the sheet {quote_sheet(old)} to {quote_sheet(name)}"
         case SheetDropped(_, name, lost, _):
-            return f"Deleted the sheet {quote_sheet(name)}, with {lost:,} cells"
+            return f"Deleted the sheet {quote_sheet(name)}{_with_cells(lost)}"
         case SettingChanged(kind, name, was, now):
             what = _SETTINGS[kind].format(name)
             if was is None or now is None:
                 return f"{'Added' if was is None else 'Removed'} {what}: {(now or was or '')[:_LONGEST_TEXT]}"
             return f"Changed {what} from {was[:_LONGEST_TEXT]} to {now[:_LONGEST_TEXT]}"
+
+
+def _with_cells(lost: int) -> str:
+    if not lost:
+        return ""
+    return ", with 1 cell" if lost == 1 else f", with {lost:,} cells"
 
 
 def _grouped(text: str) -> str:

@@ -115,9 +115,11 @@ class History:
             return self._stored.head.pruned_version
         return min(spells[1].version - 1, now.version) if len(spells) > 1 else now.version
 
-    async def last_asked(self, before: int) -> int:
-        """The latest earlier version that an answer rests on, or 0."""
-        return max(await self._database.read(versions.asked, self._key, before, 1), default=0)
+    async def asked_before_last_change(self, up_to: int) -> int:
+        """The latest version that an answer rests on and that has been changed since, or 0."""
+        # A pane sends an empty edit before each question, so a later version need not be a different one.
+        changed = await self._database.read(journal.last_change, self._key, up_to)
+        return max(await self._database.read(versions.asked, self._key, changed, 1), default=0)
 
     async def intervals(self, now: State, limit: int, before: int | None = None) -> list[Interval]:
         """The newest first, of those that end before that version. Uploads are among them."""

@@ -147,6 +147,13 @@ async def effects_between(
     return [StoredEffects(*row) for row in rows][::-1]
 
 
+async def last_change(connection: AsyncConnection, key: int, up_to: int) -> int:
+    """The latest entry that had an effect, or 0. A newer file's effects are not listed, so any of its entries counts."""
+    query = select(journal.c.version).where(journal.c.workbook_key == key, journal.c.version <= up_to)
+    query = query.where(journal.c.effects.is_not(None) | (journal.c.author == "reload"))
+    return await connection.scalar(query.order_by(journal.c.version.desc()).limit(1)) or 0
+
+
 async def spells(connection: AsyncConnection, key: int, after: int, up_to: int) -> list[SpellStart]:
     """Those that have an edit between the two versions, oldest first. The first may have begun earlier."""
     rows = await connection.execute(_SPELLS_SINCE, {"key": key, "first": after + 1, "up_to": up_to})

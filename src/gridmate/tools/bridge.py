@@ -23,7 +23,7 @@ class SplitMove(WorkbookTool):
     )
 
     cell: str
-    since: str = Field("", description="As in changes. Without it, the previous question.")
+    since: str = Field("", description="As in changes. Without it, the last question before an edit.")
     until: str = Field("", description="Without it, now. cell is the address at this version.")
 
     def title(self) -> str:
@@ -49,7 +49,7 @@ def _causes(index: WorkbookIndex, output: Region, found: Bridge) -> list[str]:
         lines.append(f"Unexplained in {address(index, output)}: {unexplained}. Do not estimate its causes.")
         lines.append(one_line(found.reason))
     elif not found.steps:
-        lines.append("No edit between these versions moves it.")
+        lines.append("No edit between these versions moves it. For an earlier move, find its edits with changes.")
     if len(found.steps) > 1:
         lines.append("Alone is the move under that step only. Share is its mean effect over the orders of the steps.")
     return [*lines, *found.notes]

@@ -52,7 +52,9 @@ class Find(WorkbookTool):
         found = [hit for region in regions for hit in search(view.index, region, text)]
         lines = (described(view.index, region) for region in found)
         cells = capped(lines, len(found), "Narrow it with within, or use query.", _TOKENS)
-        return [f"{len(found):,} found.", *cells, *self._in_layers(view.index, regions, text)]
+        skips_sheets = not self.within and any(sheet.excluded for sheet in view.workbook.sheets)
+        where = " outside the excluded sheets" if skips_sheets else ""
+        return [f"{len(found):,} found{where}.", *cells, *self._in_layers(view.index, regions, text)]
 
     def _in_layers(self, index: WorkbookIndex, regions: list[Region], text: str) -> list[str]:
         layers = LayerListing(index)

@@ -112,7 +112,7 @@ class MirrorView(View):
     async def compare(self, since: str = "", until: str = "") -> Compared:
         history, now = self._mirror.history, self._state
         up_to = await self._number(until, now.version)
-        after = await self._number(since, 0) if since else await history.last_asked(up_to)
+        after = await self._number(since, 0) if since else await history.asked_before_last_change(up_to)
         # Nothing came before the first upload, so that is where the past begins.
         after = after or await history.first_version(now)
         if up_to == now.version:

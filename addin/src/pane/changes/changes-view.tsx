@@ -109,7 +109,7 @@ function Changes({ timeline, actions }: { timeline: Timeline; actions: TimelineA
       <Blank
         icon={<HistoryRegular />}
         title="No changes yet"
-        text="Edit the workbook, and you will see here who changed what, and what it moved."
+        text="Change two inputs, and a waterfall here shows how much each one moved your outputs. It needs no model."
       />
     );
   }
@@ -128,11 +128,12 @@ function Changes({ timeline, actions }: { timeline: Timeline; actions: TimelineA
   const restoring = { from: asked, seenAt: version };
   const waterfall = pending.moved > 0 && <MovedSince from={asked} latest={version} />;
   const [newest] = entries;
+  const firstAway = entries.findLast((entry) => entry.author === "away" && entry.version > asked);
   return (
     <>
       {away && !isEmpty(away) && (
         <Section title="While you were away" hint={summarise(away)} action={allAway && explainButton}>
-          <Report report={away} restoring={allAway ? restoring : undefined} />
+          <Report report={away} restoring={{ ...restoring, from: firstAway?.since ?? asked }} />
           {allAway && waterfall}
         </Section>
       )}

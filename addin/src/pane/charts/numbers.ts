@@ -32,7 +32,8 @@ export function precisely(value: number, format: Format): string {
 export function asMove(move: number, format: Format, step = move): string {
   if (move === 0) return "0";
   const sign = move > 0 ? "+" : "-";
-  const size = Math.abs(move);
+  // Or equal moves that end in a half would round up or down by the noise in their last digits.
+  const size = Number(Math.abs(move).toPrecision(10));
   if (format && isDateFormat(format)) return `${sign}${general(size)} ${size === 1 ? "day" : "days"}`;
   return sign + asInCell(size, format, step).replace(/ ?%/, " pts");
 }

@@ -9,6 +9,8 @@ import { Figure, nameOf, Table } from "./figure";
 import { asInCell, asMove } from "./numbers";
 
 const CELLS_LINKED = 2;
+/** More would push the end of the waterfall out of the pane. The table below it has them all. */
+const MOST_BARS = 7;
 /** A move smaller than this share of the totals would be a sliver on an axis from zero. */
 const LEAST_SHARE_OF_AXIS = 0.4;
 
@@ -48,12 +50,20 @@ function Steps({ bridge, before, after }: { bridge: Bridge; before: number; afte
   const step = resolution(bridge);
   const levels = [before];
   const moves: BarRow[] = [];
-  for (const cause of steps) {
+  function addBar(text: ReactNode, share: number) {
     const from = levels.at(-1)!;
-    const to = from + cause.share;
-    const text = <Cause step={cause} share={asMove(cause.share, format, step)} />;
+    const to = from + share;
     moves.push({ text, spans: [{ from, to, tone: to > from ? "rise" : "fall" }] });
     levels.push(to);
+  }
+
+  const smaller = smallerSteps(steps);
+  for (const cause of steps.filter((each) => !smaller.includes(each))) {
+    addBar(<Cause step={cause} share={asMove(cause.share, format, step)} />, cause.share);
+  }
+  if (smaller.length) {
+    const share = smaller.reduce((sum, each) => sum + each.share, 0);
+    addBar(<Amount label={`${smaller.length} smaller causes`} amount={asMove(share, format, step)} />, share);
   }
   if (unexplained !== 0) {
     const text = <Amount label="Unexplained" amount={asMove(unexplained, format, step)} />;
@@ -76,6 +86,13 @@ function Steps({ bridge, before, after }: { bridge: Bridge; before: number; afte
       </Hint>
     </>
   );
+}
+
+/** Those that share one bar. A lost formula keeps its own, however little it moves. */
+function smallerSteps(steps: BridgeStep[]): BridgeStep[] {
+  const largestFirst = [...steps].sort((a, b) => Math.abs(b.share) - Math.abs(a.share));
+  const smaller = largestFirst.slice(MOST_BARS - 1).filter(({ kind }) => kind !== "overwritten");
+  return smaller.length > 1 ? smaller : [];
 }
 
 /** Every figure shows the largest part of the move to two digits at least. */

@@ -21,6 +21,7 @@ export function Welcome() {
             {question}
           </Button>
         ))}
+        <Button onClick={() => show("changes")}>See why an output moved</Button>
         <Button onClick={() => show("audit")}>Audit the workbook</Button>
         {welcome?.models.length === 0 && (
           <Notice title="No model is set up.">

@@ -112,7 +112,7 @@ function Result({ result, undo }: { result: WriteResult; undo?: boolean }) {
     <>
       {written > 0 && (
         <Hint>
-          {count(written, "cell")} {undo ? "restored" : "written"}, and read back from Excel.
+          {count(written, "cell")} {undo ? "restored" : "written"}, and read back.
         </Hint>
       )}
       <Remarks title="Left as it is" remarks={spared} total={result.spared_count} />

@@ -4,7 +4,7 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from gridmate.workbook.workbook import Workbook
 _MAX_CHARS = 300
 _CELLS = re.compile(rf"(?<![\w.]){ADDRESS}(?!\w)|(?<![\w.]){AREA}(?![\w(])")
 _PERCENT = re.compile(r"(?<![\w.])(\d*\.?\d+)%")
+_WITHOUT_NAMES = re.compile(r"[\d.()+*/^ -]{3,}")
 _SIGNS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-"})
 _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -84,6 +85,17 @@ def read_arithmetic(text: str) -> Arithmetic | None:
     except SyntaxError:
         return None
     return Arithmetic(text, cells, tree) if _is_simple(tree) else None
+
+
+def constant_results(text: str) -> Iterator[float]:
+    """What each stretch of the text comes to that is arithmetic on numbers alone, such as `(73 + 0.26)` in SQL."""
+    for stretch in _WITHOUT_NAMES.findall(text):
+        # A bracket at either end may belong to a function or a list around it.
+        inner = stretch.strip().lstrip("()+*/^ ").rstrip("()+*/^ -")
+        unopened = inner.count(")") - inner.count("(")
+        arithmetic = read_arithmetic("(" * unopened + inner + ")" * -unopened)
+        if arithmetic and (result := arithmetic.value(Workbook(), [])) is not None:
+            yield result
 
 
 def _is_simple(node: ast.expr) -> bool:

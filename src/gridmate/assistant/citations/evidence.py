@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import log10
+from math import isclose, log10
 from typing import NamedTuple
 
+from gridmate.assistant.citations.arithmetic import constant_results
 from gridmate.assistant.citations.quotes import Figure, read_figure, stated_unit
 from gridmate.context.index import WorkbookIndex
 from gridmate.memory.documents.notation import RAISED
@@ -57,6 +58,19 @@ class Evidence:
         """The sizes of the numbers that the model itself put into the call."""
         # Compact JSON would join the numbers of a list by their commas.
         return sizes_in(REFERENCE.sub(" ", self.call).replace(",", ", "))
+
+    def only_echoes(self, value: float) -> bool:
+        """Whether the model itself gave that number or its working, so that the result is no proof of it."""
+        if abs(value) in self.given:
+            return True
+        if self.index and self.given and not REFERENCE.search(self.text):
+            return True  # No cell was read.
+        # A result has fewer digits than a float.
+        return any(isclose(abs(value), abs(result), rel_tol=1e-8) for result in self._worked)
+
+    @cached_property
+    def _worked(self) -> list[float]:
+        return list(constant_results(REFERENCE.sub("_", self.call)))
 
     @cached_property
     def numbers(self) -> list[Shown]:

@@ -186,7 +186,7 @@ def _find(quoted: str, figure: Figure | None, evidence: Evidence) -> _Found:
         return _Found(3 if line is None else 0, evidence, line)
     matches = [shown for shown in evidence.numbers if figure.rounds_from(shown.value, shown.unit)]
     for shown in matches:
-        if abs(shown.value) not in evidence.given:
+        if not evidence.only_echoes(shown.value):
             return _Found(0, evidence, shown.line)
     if matches:
         # Or else `SELECT 73.26` would be proof of 73.26.

@@ -64,6 +64,18 @@ class Differences:
     def is_empty(self) -> bool:
         return not (self.cells or self.structure or self.layers)
 
+    def with_reversals(self, latest: "Differences") -> "Differences":
+        """`latest` ends at the same version and begins later. What only it lists was made and then taken back."""
+        listed = {(change.sheet, change.edit.row, change.edit.column) for change in self.cells}
+        reversals = [each for each in latest.cells if (each.sheet, each.edit.row, each.edit.column) not in listed]
+        layers = {(change.sheet, change.layer) for change in self.layers}
+        return replace(
+            self,
+            cells=sorted(self.cells + reversals, key=lambda each: (each.sheet, each.edit.row, each.edit.column)),
+            structure=self.structure or latest.structure,
+            layers=self.layers + [each for each in latest.layers if (each.sheet, each.layer) not in layers],
+        )
+
 
 def find_differences(alignment: Alignment, author: Author) -> Differences:
     earlier = {pair.new.id: pair for pair in alignment.pairs.values()}
