@@ -164,6 +164,21 @@ async def test_each_edit_is_credited_to_its_author_wherever_its_cell_has_gone(wi
     assert 'Growth": 0.02 → 0.03; by a co-author' in changes
 
 
+async def test_what_a_colleague_moved_while_away_is_not_credited_to_whoever_edits_next(hub, wire):
+    await wire.edit({"op": "sync_begin", "sheets": [{"sheet": "S", "range": "A1:B3"}]}, {"op": "sync_end"})
+    await told(wire)
+    await wire.edit({"op": "sync_begin", "sheets": [{"sheet": "S", "range": "A1:B4"}]}, source="unknown")
+    await wire.edit(lines("insert", "2:2"), source="unknown")
+    await wire.edit(cells("S!B3", 0.03), source="unknown")
+    await wire.edit({"op": "sync_end"}, source="unknown")
+    await wire.edit(lines("insert", "1:1"), source="user")
+
+    changes = await told(wire)
+    assert "Inserted row 1 on S, by the user" in changes
+    assert "Inserted row 3 on S, made while the user was away" in changes
+    assert "Cells edited, made while the user was away: 1\n- S!B4" in changes
+
+
 async def test_a_note_is_credited_to_its_author_and_not_to_whoever_edited_before(hub, wire):
     def notes(*texts):
         return {"op": "notes", "sheet": "S", "items": [{"range": "B1", "text": text} for text in texts]}

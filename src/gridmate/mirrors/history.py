@@ -23,8 +23,9 @@ from gridmate.workbook.addresses import Region
 from gridmate.workbook.anchors import Recorded
 from gridmate.workbook.apply import apply_changes
 from gridmate.workbook.comparison import Comparison, Differences, StructureChange, align, compare, followed
-from gridmate.workbook.effects import CellsEdited, Event, LayerEdited, SettingChanged, Structural
+from gridmate.workbook.effects import CellsEdited, Event, LayerEdited, LinesShifted, SettingChanged, Structural
 from gridmate.workbook.rewinding import rewound
+from gridmate.workbook.shifting import Shift
 from gridmate.workbook.workbook import Workbook
 
 # Enough for two pages of the timeline, unless they are of whole files.
@@ -32,6 +33,7 @@ _MOST_REMEMBERED = 120
 _MOST_REMEMBERED_CELLS = 200_000
 # Two versions that differ in so little are compared in about the time that handing them to a thread would take.
 _QUICK_CELLS = 2_000
+_SYNCS: tuple[Author, ...] = ("reload", "away")
 
 
 class Interval(NamedTuple):
@@ -220,8 +222,8 @@ class History:
     ) -> Comparison:
         authors: list[Author] = [spell.author for spell in spells if spell.author != "load"]
         authors = authors or ["load"]
-        # A newer file's cells are the only ones that the journal's effects do not list.
-        usual: Author = "reload" if "reload" in authors else authors[-1]
+        # The journal's effects list all but a newer file's cells, and the moves that a sync found by content.
+        usual = next((author for author in _SYNCS if author in authors), authors[-1])
         recorded = now.recorded(after, up_to)
         arguments = old, new, recorded, usual
         if old is new or _is_quick(old, new, recorded):
@@ -231,7 +233,7 @@ class History:
         if len(set(authors)) == 1:
             return comparison
         events, _ = await self._stored.events(after, up_to)
-        differences = await asyncio.to_thread(_with_authors, comparison, events, up_to, now)
+        differences = await asyncio.to_thread(_with_authors, comparison, events, spells, up_to, now)
         return Comparison(comparison.alignment, differences)
 
 
@@ -262,14 +264,17 @@ def _applied(workbook: Workbook, stored: list[bytes | None]) -> Workbook:
     return workbook
 
 
-def _with_authors(comparison: Comparison, events: Sequence[Event], up_to: int, now: State) -> Differences:
+def _with_authors(
+    comparison: Comparison, events: Sequence[Event], spells: Sequence[SpellStart], up_to: int, now: State
+) -> Differences:
     """Each change goes to whoever last made one there by hand."""
     new, differences = comparison.alignment.new, comparison.differences
     edited_by: dict[Region, Author] = {}
     restructured_by: dict[tuple[object, ...], Author] = {}
     layer_edited_by: dict[tuple[int, str], Author] = {}
+    shifted_by: dict[tuple[int, Shift], Author] = {}
     for event in events:
-        recorded = now.recorded(event.version, up_to)
+        recorded = now.recorded(_addressed_at(event, spells, up_to), up_to)
         for effect in event.effects:
             if isinstance(effect, SettingChanged):
                 restructured_by[_subject(effect, 0)] = event.author
@@ -282,6 +287,9 @@ def _with_authors(comparison: Comparison, events: Sequence[Event], up_to: int, n
             elif not isinstance(effect, CellsEdited):
                 later = now.moves.find_sheet(effect.sheet, new)
                 restructured_by[_subject(effect, later.id if later else effect.sheet)] = event.author
+                if later and isinstance(effect, LinesShifted):
+                    place = recorded.lines(effect.sheet, effect.shift.axis).line(effect.shift.at)
+                    shifted_by[later.id, effect.shift._replace(at=place or 0)] = event.author
             elif later := now.moves.find_sheet(effect.sheet, new):
                 rows, columns = recorded.lines(effect.sheet, "rows"), recorded.lines(effect.sheet, "columns")
                 places = ((rows.line(edit.row), columns.line(edit.column)) for edit in effect.cells)
@@ -291,15 +299,24 @@ def _with_authors(comparison: Comparison, events: Sequence[Event], up_to: int, n
         cell._replace(author=edited_by.get(Region.of_cell(cell.sheet, cell.edit.row, cell.edit.column), cell.author))
         for cell in differences.cells
     ]
-    structure = [
-        StructureChange(effect, restructured_by.get(_subject(effect, getattr(effect, "sheet", 0)), author))
-        for effect, author in differences.structure
-    ]
+    structure = []
+    for change, usual in differences.structure:
+        author = restructured_by.get(_subject(change, getattr(change, "sheet", 0)), usual)
+        if isinstance(change, LinesShifted):
+            author = shifted_by.get((change.sheet, change.shift), author)
+        structure.append(StructureChange(change, author))
     layers = [
         change._replace(author=layer_edited_by.get((change.sheet, change.layer), "unknown"))
         for change in differences.layers
     ]
     return replace(differences, cells=cells, structure=structure, layers=layers)
+
+
+def _addressed_at(event: Event, spells: Sequence[SpellStart], up_to: int) -> int:
+    """The version whose addresses an event is in. A sync's inserts are logged at its end, but its cells follow them."""
+    if event.author not in _SYNCS:
+        return event.version
+    return next((spell.version - 1 for spell in spells if spell.version > event.version), up_to)
 
 
 def _subject(effect: Structural, sheet: int) -> tuple[object, ...]:

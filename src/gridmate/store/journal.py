@@ -148,7 +148,7 @@ async def effects_between(
 
 
 async def last_change(connection: AsyncConnection, key: int, up_to: int) -> int:
-    """The latest entry that had an effect, or 0. A newer file's effects are not listed, so any of its entries counts."""
+    """The latest entry that had an effect, or 0. A newer file's are not listed, so all of its entries count."""
     query = select(journal.c.version).where(journal.c.workbook_key == key, journal.c.version <= up_to)
     query = query.where(journal.c.effects.is_not(None) | (journal.c.author == "reload"))
     return await connection.scalar(query.order_by(journal.c.version.desc()).limit(1)) or 0
