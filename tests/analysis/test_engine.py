@@ -5,6 +5,7 @@ import pytest
 from gridmate.analysis.engine.calculation import Calculation
 from gridmate.analysis.engine.calls import parse
 from gridmate.analysis.engine.loading import FileFacts
+from gridmate.analysis.engine.mending import NEVER_MENDED, TAKING_RANGES_RIGHTLY
 from gridmate.analysis.engine.paths import find_paths
 from gridmate.analysis.engine.workers import own_engine
 from gridmate.protocol.changes import CellError, SetHidden, SetTables
@@ -117,3 +118,26 @@ def test_a_long_fill_gives_the_same_values_once_its_fixed_ranges_are_rewritten(e
 @pytest.mark.parametrize("text", ['=IF(A1={1,2;3,4},"a,)",(B1,C1))', "=SUM(A1", "=A1)", "=" + "(" * 500 + ")" * 500])
 def test_parsed_calls_give_their_text_back(text):
     assert str(parse(text)) == text
+
+
+UNMARKED = {
+    "COUNT(A1:C4)": 8,
+    "COUNTA(A1:D4)": 14,
+    'COUNTIF(B1:B4,"a")': 2,
+    'COUNTIFS(B1:B4,"a",A1:A4,">1")': 1,
+    "HLOOKUP(10,C1:C4,3,0)": 40,
+    "INDEX(A1:C4,2,3)": 20,
+    'MATCH("c",B1:B4,0)': 4,
+    'SUMIF(B1:B4,"a",C1:C4)': 50,
+    'SUMIFS(C1:C4,B1:B4,"a",A1:A4,"<>9")': 50,
+    "VLOOKUP(3,A1:C4,3,0)": 40,
+    'XLOOKUP("b",B1:B4,C1:C4)': 20,
+}
+
+
+def test_the_functions_that_get_no_mark_of_an_array_take_their_ranges_whole(engine):
+    assert {call.partition("(")[0] for call in UNMARKED} == TAKING_RANGES_RIGHTLY - NEVER_MENDED
+    formula = '&" "&'.join(f"IF(A1=1,{call})" for call in UNMARKED)
+    for at in ("H1", "H9"):  # Beside the ranges, and below them.
+        found = calculated(engine, put(at, [[f"={formula}"]]), at=at, may_spill=False)
+        assert found == " ".join(map(str, UNMARKED.values()))

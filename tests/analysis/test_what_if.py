@@ -100,6 +100,13 @@ async def test_a_data_table_is_calculated_but_cannot_be_set():
         await outcomes(workbook, {"B4": 3}, "B2")
 
 
+@pytest.mark.parametrize("formula", ["=D1*2", "=INDEX(D1:E1,1)*2", "=MAXIFS(D1:E1,D1:E1,1)*2"])
+async def test_a_data_table_may_have_a_formula_in_its_input_cell(formula):
+    table = SetArrays(sheet="S", arrays=[{"range": "B3:B4", "kind": "data_table"}])
+    cells = [[(formula, 2), ("=A1+1", 3), 2, 1], [None, ("=B1*C1", 6)], [5, ("=TABLE(,A1)", 12)], [6, 14]]
+    assert await after(book(put("A1", cells), table), {"C1": 3}, "B4") == 21
+
+
 @pytest.mark.parametrize("picker", ["=OFFSET(A2,0,A1)", '=INDIRECT(MID("BC",A1,1)&2)', "=Picked"])
 async def test_a_computed_address_sees_changes_that_no_reference_shows(picker):
     workbook = book(

@@ -75,7 +75,7 @@ class Calculation:
         starts, ends, seconds = regions_of(changed), regions_of(watched), timed.worker.seconds
         refuse_if_too_many(graph, starts, ends, seconds)
         paths = find_paths(graph, starts, ends)
-        refuse_if_too_long(graph.workbook, paths.parts, seconds)
+        refuse_if_too_long(graph, paths.parts, seconds)
         return cls(timed, proved, graph, paths, changed=changed, watched=watched)
 
     def content(self, place: Place, cell: Cell, resolver: Resolver | None = None) -> Content:

@@ -166,10 +166,10 @@ class _Engine:
         return changes
 
     def _can_be_set(self, changes: Collection[Place]) -> bool:
-        """A loop starts from its last values, so it may not follow another scenario. A call cannot make every kind
-        of formula, or write into an array."""
+        """A loop starts from its last values, so it may not follow another scenario. A call cannot write into an
+        array or a data table."""
         job = self._job
-        if (job.iterative and job.looped) or job.arrays or job.data_tables or not job.intersecting.isdisjoint(changes):
+        if (job.iterative and job.looped) or job.arrays or job.data_tables:
             return False
         return self._calls_are_cheaper(len(changes))
 

@@ -1,39 +1,46 @@
-"""Works round what the engine lacks or does slowly, by a sheet of its own and by formulas that mean the same."""
+"""Cells that only the engine has: names, totals and copies of ranges. Nearly all are on a sheet of their own."""
 
-import re
-from collections.abc import Callable, Iterable
-from typing import Literal
+from collections.abc import Iterable
 
 from gridmate.analysis.engine.job import Content, FormulaText, Place
 from gridmate.analysis.engine.rewriting import prefix_of
-from gridmate.workbook.addresses import MAX_COLUMNS, Area
-from gridmate.workbook.dependencies.links import fixed
-from gridmate.workbook.formulas import Formula, Reference
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Region, cell_name
+from gridmate.workbook.workbook import Workbook
 
 HELPER_ID = 0
 HELPER_NAME = "Gridmate's helper 7f3a"
 
-# The engine notes each cell of a range of up to 1,024 apart, for each formula that reads it.
-SMALL_RANGE = 1_024
-# Below this many cells read by a fill, nothing is worth rewriting.
-_MANY_READS = 50_000
-_TOTAL = re.compile(r"(?<![\w.])(?:SUM|AVERAGE|MAX|MIN|COUNTA?|MEDIAN|STDEV[\w.]*)\($", re.IGNORECASE)
-# A copy of a range serves a formula as well as the range, unless it has one of these.
-ASKING_PLACES = frozenset({"AGGREGATE", "CELL", "COLUMN", "INDIRECT", "ISFORMULA", "OFFSET", "ROW", "SUBTOTAL"})
+# Going through a shorter range costs less than a cell for its total.
+LEAST_TOTALLED = 48
+# With fewer, it costs the engine little to find a sheet by its name.
+MANY_SHEETS = 64
+
 _PREFIX = prefix_of(HELPER_NAME)
 _NAMES, _ADDRESSES, _TOTALS = 1, 2, 3
-
-RangeKind = Literal["typed", "copyable"] | None
-"""None of its cells is calculated; or some are, and a copy of its values would do as well; or neither."""
+# Each total of a range, from the totals of its start and from the rest. MAX of no numbers is 0, or else an error.
+_GROWING = {
+    "SUM": "SUM({total},{rest})",
+    "COUNT": "{total}+COUNT({rest})",
+    "COUNTA": "{total}+COUNTA({rest})",
+    "MAX": "IF({count},MAX({total},{rest}),{total}+MAX({rest}))",
+    "MIN": "IF({count},MIN({total},{rest}),{total}+MIN({rest}))",
+}
+GROWING_TOTALS = frozenset({*_GROWING, "AVERAGE"})
 
 
 class HelperSheet:
     def __init__(self) -> None:
         self.contents: dict[Place, Content] = {}
-        self._totals: dict[str, int] = {}
+        self.totals: set[Place] = set()
+        """Those of the cells that never spill."""
         self._name_count = 0
+        self._totals: dict[tuple[str, str, Area], str] = {}
+        self._last_totalled: dict[tuple[str, str, int, int, int | None], Area] = {}
+        """For each function and sheet, by the range's first cell, and its right edge if it grows down."""
         self._copies: dict[str, int] = {}
         self._free_column = _TOTALS + 1
+        self._room: dict[int, int] = {}
+        """For some of the workbook's sheets, the column from which the first row is free."""
 
     def list_names(self, addresses: Iterable[tuple[str, str]]) -> None:
         for row, (name, address) in enumerate(addresses, 1):
@@ -51,58 +58,68 @@ class HelperSheet:
         other = f'XLOOKUP(SUBSTITUTE(_text,"\'",""),{lists})'
         return f"LET(_text,{argument},IFNA({local},IFNA({other},_text)))"
 
-    def quickened(self, formula: Formula, home: str, cells: int, kind_of: Callable[[Reference], RangeKind]) -> Formula:
-        """For a formula that is filled over so many cells.
-
-        The total of a fixed range is calculated once. A small range of typed cells is put behind OFFSET, where it is
-        not noted. One with calculated cells is copied by a spill, so that each reader depends on one formula only.
-        """
-        literals = list(formula.literals)
-        references = list(formula.references)
-        for index, reference in enumerate(formula.references):
-            area = fixed_area(reference)
-            if not area or area.size * cells < _MANY_READS or area.size == 1:
-                continue
-            before, after = literals[index : index + 2]
-            whole = reference._replace(prefix=reference.prefix or prefix_of(home))
-            kind = kind_of(reference) if _stands_alone(before, after) else None
-            if (total := _TOTAL.search(before)) and after.startswith(")"):
-                literals[index : index + 2] = before[: total.start()], after[1:]
-                references[index] = self._total(f"={total[0]}{whole.text(1, 1)})")
-            elif kind == "copyable" and self._free_column + area.width <= MAX_COLUMNS:
-                literals[index + 1] = f"#{after}"
-                references[index] = self._copy(f"={whole.text(1, 1)}", area.width)
-            elif kind == "typed" and area.size <= SMALL_RANGE:
-                literals[index : index + 2] = f"{before}OFFSET(", f",0,0,{area.height},{area.width}){after}"
-                references[index] = _cell_reference(reference.prefix, area.top, area.left)
-        if references == list(formula.references):
-            return formula
-        return Formula(tuple(literals), tuple(references))
-
-    def _copy(self, text: str, width: int) -> Reference:
+    def copy(self, prefix: str, area: Area) -> str | None:
+        """The address of a spill that has the range's values, if there is room for it."""
+        text = f"={prefix}{area}"
         if text not in self._copies:
+            if self._free_column + area.width > MAX_COLUMNS:
+                return None
             self._copies[text] = self._free_column
             self.contents[HELPER_ID, 1, self._free_column] = FormulaText(text)
-            self._free_column += width
-        return _cell_reference(_PREFIX, 1, self._copies[text])
+            self._free_column += area.width
+        return f"{_PREFIX}{cell_name(1, self._copies[text])}#"
 
-    def _total(self, text: str) -> Reference:
-        row = self._totals.setdefault(text, len(self._totals) + 1)
-        self.contents[HELPER_ID, row, _TOTALS] = FormulaText(text)
-        return _cell_reference(_PREFIX, row, _TOTALS)
+    def total(self, function: str, prefix: str, area: Area) -> str | None:
+        """What gives the total, if that of the same range or of a slightly shorter one was asked for before."""
+        # One total may take four cells.
+        if area.size < LEAST_TOTALLED or len(self._totals) > MAX_ROWS - 4:
+            return None
+        key = function, prefix, area.top, area.left, area.right if area.height > 1 else None
+        start = self._last_totalled.get(key)
+        self._last_totalled[key] = area
+        if start == area or (function, prefix, area) in self._totals:
+            return self._cell(function, prefix, area)
+        if not start or function not in GROWING_TOTALS or not start.size < area.size < 2 * start.size:
+            return None
+        if function == "AVERAGE":
+            return f"({self._grown('SUM', prefix, start, area)}/{self._grown('COUNT', prefix, start, area)})"
+        return self._grown(function, prefix, start, area)
 
+    def find_room(self, workbook: Workbook, used: Iterable[Region]) -> None:
+        """For `total_at_home`. `used` are all the cells that the job has, reads or sets."""
+        if len(workbook.sheets) < MANY_SHEETS:
+            return
+        self._room = {sheet.id: 1 for sheet in workbook.sheets if not sheet.arrays}
+        for sheet, area in used:
+            if sheet in self._room:
+                self._room[sheet] = max(self._room[sheet], area.right + 1)
 
-def fixed_area(reference: Reference) -> Area | None:
-    """None if it differs from cell to cell."""
-    spans = [span for span in (reference.rows, reference.columns) if span]
-    is_fixed = all(span.first_fixed and span.last_fixed for span in spans)
-    return reference.area(1, 1) if is_fixed else None
+    def total_at_home(self, function: str, prefix: str, region: Region) -> str | None:
+        """Taken from another sheet, it would have the engine seek that sheet anew for each formula in the range."""
+        column = self._room.get(region.sheet)
+        if column is None or column > MAX_COLUMNS:
+            return None
+        self._room[region.sheet] += 1
+        self._add_total((region.sheet, 1, column), f"{function}({region.area})")
+        return prefix + cell_name(1, column)
 
+    def _grown(self, function: str, prefix: str, start: Area, area: Area) -> str:
+        (rest,) = area.without(start)
+        count = None
+        if function in ("MAX", "MIN"):
+            count = self._cell("COUNT", prefix, start)
+            self._grown("COUNT", prefix, start, area)
+        text = _GROWING[function].format(total=self._cell(function, prefix, start), count=count, rest=f"{prefix}{rest}")
+        return self._cell(function, prefix, area, text)
 
-def _stands_alone(before: str, after: str) -> bool:
-    """It is a whole argument."""
-    return before.rstrip().endswith(("(", ",")) and after.lstrip().startswith((")", ","))
+    def _cell(self, function: str, prefix: str, area: Area, text: str | None = None) -> str:
+        key = function, prefix, area
+        if key not in self._totals:
+            row = len(self._totals) + 1
+            self._add_total((HELPER_ID, row, _TOTALS), text or f"{function}({prefix}{area})")
+            self._totals[key] = _PREFIX + cell_name(row, _TOTALS)
+        return self._totals[key]
 
-
-def _cell_reference(prefix: str, row: int, column: int) -> Reference:
-    return Reference(prefix, fixed(row, row), fixed(column, column), is_range=False)
+    def _add_total(self, place: Place, text: str) -> None:
+        self.contents[place] = FormulaText(f"={text}")
+        self.totals.add(place)

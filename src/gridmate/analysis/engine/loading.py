@@ -1,25 +1,34 @@
 """Makes the engine's job from some cells of a workbook."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from gridmate.analysis.engine.helper_sheet import ASKING_PLACES, HELPER_ID, HELPER_NAME, HelperSheet, RangeKind
+from gridmate.analysis.engine.helper_sheet import HELPER_ID, HELPER_NAME, HelperSheet
 from gridmate.analysis.engine.job import Content, FormulaText, Job, JobSheet, Place
-from gridmate.analysis.engine.mending import NotMendedError, means_the_same_on_arrays, mended
+from gridmate.analysis.engine.mending import (
+    NEVER_MENDED,
+    NotMendedError,
+    is_right_unmarked,
+    means_the_same_on_arrays,
+    mended,
+    needs_no_mark,
+)
 from gridmate.analysis.engine.paths import Paths, data_tables, functions_of, regions_in, values_in
 from gridmate.analysis.engine.rewriting import Meanings, reads_a_spill
+from gridmate.analysis.engine.shortcuts import Shortcuts, Writer
 from gridmate.analysis.engine.subtotals import SKIPPING_HIDDEN_ROWS
 from gridmate.protocol.changes import ArrayKind, CellError
 from gridmate.workbook.addresses import Area, Region
 from gridmate.workbook.areas import regions_of, stacked
 from gridmate.workbook.dependencies.graph import Graph
-from gridmate.workbook.dependencies.loops import Loops, find_loops
+from gridmate.workbook.dependencies.loops import find_loops
 from gridmate.workbook.dependencies.resolver import Resolver
 from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.dependencies.syntax import syntax_of
-from gridmate.workbook.formulas import Formula, Reference
+from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layers import FILTERS, HIDDEN, TABLES
 from gridmate.workbook.layers.lookup import HiddenLines
 from gridmate.workbook.sheet import Sheet
@@ -28,8 +37,6 @@ from gridmate.workbook.workbook import Workbook
 
 # The engine may calculate an INDIRECT or an OFFSET before the spill that it reads. Each pass gets one such step on.
 _PASSES_WITH_SPILLS = 4
-# Most formulas of a model have no others, and need not be parsed.
-_NEVER_MENDED = frozenset({"ABS", "AND", "AVERAGE", "IF", "IFERROR", "MAX", "MIN", "OR", "ROUND", "SUM"})
 
 
 class FileFacts(NamedTuple):
@@ -52,7 +59,6 @@ class Loader:
         self._paths = paths
         self._runs = runs
         self._facts = facts
-        self._changed: Collection[Place] = ()
         self._live_spills: set[Place] = set()
         self._meanings = Meanings(base, graph.resolver if base.names is graph.workbook.names else Resolver(base))
         self._helper = HelperSheet()
@@ -88,9 +94,8 @@ class Loader:
 
     def job(self, changed: Collection[Place], watched: list[Place], faults: Collection[Place]) -> Job:
         base = self._base
-        self._changed = changed
-        sheets = {sheet.id: self._sheet(sheet) for sheet in base.sheets}
-        job = Job(sheets | {HELPER_ID: JobSheet(HELPER_NAME)}, watched, base.iterative, base.date1904)
+        sheets = {sheet.id: self._sheet(sheet) for sheet in self._most_read_first()}
+        job = Job({HELPER_ID: JobSheet(HELPER_NAME)} | sheets, watched, base.iterative, base.date1904)
         formulas = self._formulas(changed, faults)
         reads = [*self._paths.reads, *regions_in(self._paths.parts), *regions_of(watched)]
         if self._facts:
@@ -106,12 +111,15 @@ class Loader:
                 self._live_spills.update(formulas.keys() - job.intersecting - job.arrays.keys())
                 self._meanings.live_spills = self._live_spills
             self._add_unmarked_arrays(job, changed)
+        else:
+            job.intersecting = self._never_spilling(job, formulas)
         for place in filled:
             job.contents.pop(place, None)
-        job.contents.update(self._texts(formulas))
-        job.contents.update(self._helper.contents)
-        job.names = self._meanings.lambdas()
         self._add_loops(job, formulas, values)
+        self._add_formulas(job, formulas, changed, reads)
+        job.contents.update(self._helper.contents)
+        job.intersecting |= self._helper.totals
+        job.names = self._meanings.lambdas()
         if self._used & {"INDIRECT", "OFFSET"}:
             job.passes = _PASSES_WITH_SPILLS if job.spills else 1
             job.maybe_looped = [place for place in changed if place in formulas]
@@ -121,6 +129,18 @@ class Loader:
     def _arrays(self) -> list[tuple[Place, Area, ArrayKind]]:
         arrays = ((sheet.id, area, kind) for sheet in self._base.sheets for area, kind in sheet.arrays)
         return [(at, area, kind) for sheet, area, kind in arrays if (at := (sheet, *area[:2])) in self._runs]
+
+    def _most_read_first(self) -> list[Sheet]:
+        """For each reference to another sheet, the engine goes through the sheets' names in order."""
+        formulas = [*self.plain.values(), *(name.formula for name in self._graph.workbook.names)]
+        if any(":" in reference.prefix for formula in formulas for reference in formula.references):
+            return list(self._base.sheets)  # A span such as Jan:Dec!A1 goes by their order.
+        reads = Counter[int]()
+        for run in self._paths.parts:
+            for link in run.links:
+                if link.sheet != run.sheet:
+                    reads[link.sheet] += run.area.size
+        return sorted(self._base.sheets, key=lambda sheet: -reads[sheet.id])
 
     def _sheet(self, sheet: Sheet) -> JobSheet:
         described = JobSheet(sheet.name)
@@ -171,60 +191,48 @@ class Loader:
         job.data_tables = [table for table in self._tables if (table.sheet, *table.area[:2]) not in faults]
         return filled.union(*(_places(table.sheet, table.area) for table in job.data_tables))
 
+    def _never_spilling(self, job: Job, formulas: Collection[Place]) -> set[Place]:
+        """A mirror does not tell which formulas may spill, and a range of those costs the square of their number."""
+        unmarked = {run for run, plain in self.plain.items() if needs_no_mark(plain, run.area)}
+        places = {place for place in formulas if self._runs[place] in unmarked}
+        return (places | _inputs(job)) - job.arrays.keys() - job.spills.keys()
+
     def _add_unmarked_arrays(self, job: Job, changed: Collection[Place]) -> None:
         @cache
         def is_array(run: Run, is_new: bool) -> bool:
-            is_plain = self.functions[run] <= _NEVER_MENDED
-            return not is_plain and means_the_same_on_arrays(self.plain[run], run.area.top, run.area.left, is_new)
+            plain = self.plain[run]
+            return not is_right_unmarked(plain) and means_the_same_on_arrays(plain, *run.area[:2], is_new)
 
-        for place in [place for place in job.intersecting if is_array(self._runs[place], place in changed)]:
+        unmarked = job.intersecting - _inputs(job)
+        for place in [place for place in unmarked if is_array(self._runs[place], place in changed)]:
             job.intersecting.remove(place)
             job.arrays[place] = Area.of_cell(*place[1:])
 
     def _add_loops(self, job: Job, formulas: Collection[Place], values: Mapping[Place, Value]) -> None:
-        loops = self._loops
+        loops = find_loops(self._graph, among=self._paths.parts)
         regions = [region for loop in loops.found for region in loop]
         looped = {place for sheet, area in regions for place in _places(sheet, area)} if loops.complete else formulas
         job.looped = {place: values.get(place) for place in looped if place in formulas}
 
-    def _texts(self, formulas: Mapping[Place, Formula]) -> Iterator[tuple[Place, FormulaText]]:
-        quickened: dict[tuple[Run, Formula], Formula] = {}
-        for place, formula in formulas.items():
-            run = self._runs[place]
-            plain = self._ready_formula(place, formula, self._meanings.resolver)
-            if (run, plain) not in quickened:
-                quickened[run, plain] = self._quickened(run, plain)
-            yield place, FormulaText(quickened[run, plain].text(place[1], place[2]))
+    def _add_formulas(
+        self, job: Job, formulas: Mapping[Place, Formula], changed: Collection[Place], reads: list[Region]
+    ) -> None:
+        """A helper's cell in a loop would have no value to start from, so the runs of a loop take no shortcuts."""
+        movable = () if self._facts else changed
+        if not self._facts:
+            self._helper.find_room(self._base, [*reads, *regions_of(changed)])
+        shortcuts = Shortcuts(self._base, self._graph, self._paths.parts, job.contents, movable, self._helper)
+        looped = {self._runs[place] for place in job.looped}
 
-    def _quickened(self, run: Run, plain: Formula) -> Formula:
-        def kind_of(reference: Reference) -> RangeKind:
-            sheets, area = self._meanings.resolver.sheets(reference, run.sheet), reference.area(1, 1)
-            if len(sheets) != 1 or not area:
-                return None
-            if not any(other in self._paths.parts for other in self._graph.runs_in(Region(sheets[0], area))):
-                return "typed"
-            asks_places = self.functions[run] & ASKING_PLACES or ":" in "".join(plain.literals)
-            if asks_places or self._loops.found or not self._loops.complete:
-                return None
-            return "copyable" if self._stays_full(Region(sheets[0], area)) else None
+        @cache
+        def writer(run: Run, plain: Formula) -> Writer:
+            return plain.text if run in looped else shortcuts.writer(run, plain)
 
-        cells = sum(area.size for area in self._paths.parts[run])
-        if cells == 1 or self.functions[run] & SKIPPING_HIDDEN_ROWS:
-            return plain
-        return self._helper.quickened(plain, self._base.sheets_by_id[run.sheet].name, cells, kind_of)
-
-    def _stays_full(self, region: Region) -> bool:
-        """A copy would have 0 for an empty cell. A scenario or a spill could leave one."""
-        sheet = self._base.sheets_by_id[region.sheet]
-        if any(area.overlap(region.area) for area, _ in sheet.arrays):
-            return False
-        if not self._facts and any(at[0] == region.sheet and region.area.contains(*at[1:]) for at in self._changed):
-            return False
-        return len(values_in(self._base, [region])) == region.area.size
-
-    @cached_property
-    def _loops(self) -> Loops:
-        return find_loops(self._graph, among=self._paths.parts)
+        texts: dict[Place, Content] = {}
+        for place in sorted(formulas):
+            plain = self._ready_formula(place, formulas[place], self._meanings.resolver)
+            texts[place] = FormulaText(writer(self._runs[place], plain)(place[1], place[2]))
+        job.contents.update(texts)
 
     def _ready_formula(self, place: Place, formula: Formula, resolver: Resolver) -> Formula:
         """With no names, and mended. Its run has been checked for forms that cannot be."""
@@ -241,7 +249,7 @@ class Loader:
         return ready
 
     def _mended(self, plain: Formula, place: Place, takes_arrays: bool) -> Formula:
-        if not syntax_of(plain).functions - _NEVER_MENDED:
+        if not syntax_of(plain).functions - NEVER_MENDED:
             return plain
         home = self._base.sheets_by_id[place[0]].name
         return mended(plain, *place[1:], takes_arrays, lambda argument: self._helper.address_of(argument, home))
@@ -252,6 +260,11 @@ class Loader:
 
 def _first(run: Run) -> Place:
     return run.sheet, run.area.top, run.area.left
+
+
+def _inputs(job: Job) -> set[Place]:
+    """Of its data tables. The engine fills a table with #REF! if one of them is an array, or may spill."""
+    return {(table.sheet, *at) for table in job.data_tables for at in (table.row_input, table.column_input) if at}
 
 
 def _places(sheet: int, area: Area) -> list[Place]:

@@ -10,9 +10,17 @@ from itertools import count
 
 from gridmate.analysis.engine.calls import Call, Expression, parse
 from gridmate.files.editing.functions import FUNCTIONS, function_named
-from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area
+from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.formula_text import tokens
 from gridmate.workbook.formulas import Formula
+
+# Most formulas of a model have no others, and need not be parsed.
+NEVER_MENDED = frozenset({"ABS", "AND", "AVERAGE", "IF", "IFERROR", "MAX", "MIN", "OR", "ROUND", "SUM"})
+# Those that are filled down long tables. Each is tried, with no mark of an array, in tests/analysis/test_engine.py.
+TAKING_RANGES_RIGHTLY = NEVER_MENDED.union(
+    {"COUNT", "COUNTA", "COUNTIF", "COUNTIFS", "HLOOKUP", "INDEX", "MATCH", "SUMIF", "SUMIFS", "VLOOKUP", "XLOOKUP"}
+)
 
 # The places of the arguments for which the engine takes no array, though Excel does.
 _TAKING_ONE_VALUE = {
@@ -58,6 +66,7 @@ _DEFAULTS = {
 _NEVER_EMPTY = {"DB": 4, "DDB": 4, "GROWTH": 1, "LINEST": 1, "LOGEST": 1, "NUMBERVALUE": 1, "TREND": 1, "VDB": 5}
 # Here too the engine takes no array, and calling it for each value would not mean the same.
 _NEVER_ARRAYS = _CHOOSING | {"ISFORMULA": slice(0, 1), "SORT": slice(1, 3)}
+_ARRAY_MARK = re.compile("[{:#]")
 _ERROR_AS_CRITERION = re.compile(r'"(?:=|<>)?#(?:N/A|[A-Z/0]+[!?])"', re.IGNORECASE)
 
 
@@ -73,6 +82,26 @@ def mended(plain: Formula, row: int, column: int, takes_arrays: bool, address: C
     return plain if str(expression) == text else Formula.parse(str(expression), row, column)
 
 
+def needs_no_mark(plain: Formula, area: Area) -> bool:
+    """Of a formula, filled over the area, that may spill for all that is known: it is the same if it may not."""
+    if not _has_arrays(plain):
+        return True
+    # Parsing one formula costs more than its mark does.
+    if area.size == 1 or "{" in "".join(plain.literals) or not is_right_unmarked(plain):
+        return False
+    return means_the_same_on_arrays(plain, area.top, area.left, is_new=False)
+
+
+def is_right_unmarked(plain: Formula) -> bool:
+    """Whether the engine, if it is not told that this is an array formula, takes its ranges as Excel does."""
+    functions = syntax_of(plain).functions
+    if functions <= NEVER_MENDED or not _has_arrays(plain):
+        return True
+    if "{" in "".join(plain.literals):
+        return False
+    return all(set(function_named(name).signature) <= set("Vv*") for name in functions - TAKING_RANGES_RIGHTLY)
+
+
 def means_the_same_on_arrays(plain: Formula, row: int, column: int, is_new: bool) -> bool:
     """Of a formula that may not spill: nowhere does it take one cell of a range.
 
@@ -80,6 +109,13 @@ def means_the_same_on_arrays(plain: Formula, row: int, column: int, is_new: bool
     `LOOKUP(2,1/(A1:A9=B1))` and MAXIFS. A new formula would have been marked if one of its functions gave an array.
     """
     return not _may_take_one_cell(parse(plain.text(row, column)), "v", is_new)
+
+
+def _has_arrays(plain: Formula) -> bool:
+    """Whether it may meet a range or an array anywhere."""
+    if any(reference.is_range for reference in plain.references) or _ARRAY_MARK.search("".join(plain.literals)):
+        return True
+    return any(function_named(name).gives_array for name in syntax_of(plain).functions)
 
 
 def _may_take_one_cell(expression: Expression, kind: str, is_new: bool) -> bool:

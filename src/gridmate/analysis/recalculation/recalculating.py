@@ -157,7 +157,7 @@ class _Recalculating:
         return Downstream(self._graph, self._guesses).of([*self._edits.changed, *self._tried], self._edits.stirred)
 
     def _refuse_if_too_long(self, parts: Parts, seconds: float) -> None:
-        count, needed = foreseen(self._graph.workbook, parts)
+        count, needed = foreseen(self._graph, parts)
         if needed > seconds:
             cause = f"These {count:,} formulas could take {needed:,.0f} seconds"
             raise Refusal(Code.TOO_LARGE, f"{cause}, and the limit is {seconds:g}.")
