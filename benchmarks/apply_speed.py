@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import xlsxwriter
 
+from benchmarks.libreoffice import recalculating_command
 from gridmate.files.read import read_workbook
 from gridmate.workbook.addresses import Range, Region, cell_name
 from gridmate.workbook.dependencies.graph import Graph
@@ -33,11 +34,6 @@ YEARS = 12
 FORECAST_LINES = 10
 HISTORY_LINES = 85
 INPUTS_TRIED = 300
-# By default, LibreOffice keeps the values that Excel saved.
-ALWAYS_RECALCULATE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
-<item oor:path="/org.openoffice.Office.Calc/Formula/Load">
-<prop oor:name="OOXMLRecalcMode"><value>0</value></prop></item>
-</oor:items>"""
 
 
 class Seconds(NamedTuple):
@@ -98,11 +94,8 @@ def measure(path: Path, cell: Range, rounds: int, folder: Path) -> float:
     old = read_workbook(path, warn=lambda line: None).sheet(cell.sheet).cell(*cell.area[:2]).value
     edit = {"range": str(cell), "kind": "number", "content": str(old * 1.1 if is_number(old) and old else 1)}
     (listing := folder / "edits.json").write_text(json.dumps({"edits": [edit]}))
-    (folder / "profile/user").mkdir(parents=True)
-    (folder / "profile/user/registrymodifications.xcu").write_text(ALWAYS_RECALCULATE)
     apply = [sys.executable, "-m", "gridmate", "apply", path, listing, "--out", folder / path.name, "--overwrite"]
-    office = ["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless", "--convert-to", "xlsx"]
-    commands = {"gridmate apply": [*apply, "--json"], "LibreOffice": [*office, "--outdir", folder / "office", path]}
+    commands = {"gridmate apply": [*apply, "--json"], "LibreOffice": recalculating_command([path], folder / "office")}
 
     report = json.loads(timed(commands["gridmate apply"], folder)[1])
     timed(commands["LibreOffice"], folder)

@@ -80,6 +80,7 @@ def test_a_blocked_spill_is_reported_as_such_and_saved_as_excel_saves_it(tmp_pat
     assert column(saved, "D", 3) == ["#VALUE!", None, 9]
     assert re.search(r'<c r="D1" cm="1"[^>]*><f t="array" ref="D1">', xml_of(saved))
     assert [(each.subject, each.message) for each in report.errors] == [("Data!D1", "shows #SPILL!")]
+    assert 'fullCalcOnLoad="1"' in xml_of(saved, "xl/workbook.xml")
 
 
 def test_what_is_not_calculated_has_no_value_and_excel_is_asked_to_calculate(tmp_path):

@@ -57,6 +57,18 @@ async def test_a_save_that_fails_changes_neither_the_file_nor_the_mirror(hub, cl
     assert (await hub.cells("Data!B2"))["values"] == [[150]]
 
 
+async def test_the_host_goes_on_after_an_error_that_nobody_foresaw(client, tmp_path, monkeypatch, caplog):
+    async def fail_once(proposal):
+        del client.claim
+        raise KeyError("unforeseen")
+
+    monkeypatch.setattr("gridmate.client.file_host._RETRY_SECONDS", 0)
+    client.claim = fail_once
+    async with FileHost(client, plan_file(tmp_path), tmp_path / "new.xlsx"):
+        assert (await write(client, HALVE)).status == "applied"
+    assert "could not be carried out" in caplog.text
+
+
 async def test_an_excluded_sheet_is_recalculated_and_saved_but_never_sent(hubs, tmp_path):
     hub = await hubs(excluded_sheets=["Summary"])
     out = tmp_path / "new.xlsx"

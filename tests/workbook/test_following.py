@@ -35,7 +35,8 @@ def test_going_backwards_loses_only_what_was_inserted():
 def test_a_formula_follows_with_its_cell():
     *_, trail = restructured()
     assert trail.formula("=B1+$C$4+A1+Other!A1", Range.parse("S!D5")) == "=A1+$B$6+#REF!+#REF!A1"
-    assert trail.formula("=S!$C$4") == "=T!$B$6"
+    assert trail.formula("=S!$C$4") == trail.name("=S!$C$4") == "=T!$B$6"
+    assert trail.name("=S!C4+S!$C4+SUM(S!C$4:C1048576)") == "=T!C4+T!$B4+SUM(T!C$6:C1048576)"
 
 
 def test_an_anchor_older_than_the_log_is_not_guessed_at(monkeypatch):

@@ -92,11 +92,15 @@ class FileHost:
                 except Refusal:
                     # The hub says why in the proposal, at the latest when it expires.
                     await asyncio.sleep(_RETRY_SECONDS)
+                except Exception:
+                    # If this task ended, every later proposal would wait in vain.
+                    _log.exception("A proposal could not be carried out.")
+                    await asyncio.sleep(_RETRY_SECONDS)
 
     async def _write(self, claim: Claim, *, is_undo: bool) -> Proposal:
         places = [place for place, write in enumerate(claim.writes) if isinstance(write, PutRows)]
-        batches = {place: await self._client.batch(claim, place) for place in places}
         try:
+            batches = {place: await self._client.batch(claim, place) for place in places}
             edited = await asyncio.to_thread(self._file.edited, claim, batches, is_undo=is_undo)
             await asyncio.to_thread(self._save, edited.file.content)
         except Refusal as refusal:

@@ -20,8 +20,8 @@ from gridmate.workbook.workbook import Workbook
 
 Move = LinesShifted | SheetRenamed | SheetDropped
 
-# A defined name's formula is held as if it stood in A1, on no sheet.
-_NAME_CELL = Range.of_cell("", 1, 1)
+# A formula that is in no cell is held as if it stood in A1, on no sheet.
+_NO_CELL = Range.of_cell("", 1, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,13 +95,27 @@ class Trail:
                 sheet = move.name
         return False
 
-    def formula(self, text: str, cell: Range = _NAME_CELL) -> str:
-        """What the formula that stood in that cell reads like at the end. Without a cell, it is a defined name's."""
+    def formula(self, text: str, cell: Range = _NO_CELL) -> str:
+        """What the formula that stood in that cell reads like at the end. One of a chart needs no cell."""
         formula = Formula.parse(text, cell.area.top, cell.area.left)
         for move in self.moves:
             formula = moved_formula(move, formula, cell.area.top, cell.area.left, at_home=_is_about(move, cell.sheet))
             cell = _moved_range(move, cell) or cell
         return formula.text(cell.area.top, cell.area.left)
+
+    def name(self, refers_to: str) -> str:
+        """What a defined name's formula reads like at the end."""
+        formula = Formula.parse(refers_to, 1, 1)
+        for move in self.moves:
+            formula = moved_name(move, formula)
+        return formula.text(1, 1)
+
+
+def moved_name(move: Move, formula: Formula) -> Formula:
+    """A defined name's formula, after one move."""
+    if isinstance(move, LinesShifted):
+        return ShiftedSheet(move.shift, move.name, at_home=False, in_name=True).follow(formula, 1, 1)
+    return moved_formula(move, formula, 1, 1, at_home=False)
 
 
 def moved_formula(move: Move, formula: Formula, row: int, column: int, *, at_home: bool) -> Formula:
@@ -133,9 +147,7 @@ def moved_workbook(move: Move, workbook: Workbook) -> Workbook:
     dropped = move.sheet if isinstance(move, SheetDropped) else 0
     sheets = tuple(_moved_sheet(move, sheet) for sheet in workbook.sheets if sheet.id != dropped)
     names = tuple(
-        name._replace(formula=moved_formula(move, name.formula, 1, 1, at_home=False))
-        for name in workbook.names
-        if name.sheet != dropped
+        name._replace(formula=moved_name(move, name.formula)) for name in workbook.names if name.sheet != dropped
     )
     return replace(workbook, sheets=sheets, names=names)
 

@@ -95,6 +95,8 @@ class ShiftedSheet(NamedTuple):
     shift: LineMove
     sheet: str
     at_home: bool
+    in_name: bool = False
+    """In a defined name, a relative reference means "so far from the cell that uses it", which no shift changes."""
 
     def can_change(self, formula: Formula) -> bool:
         """Tells quickly which formulas are the same wherever they stand, such as `=F2*G2` when rows move."""
@@ -128,13 +130,25 @@ class ShiftedSheet(NamedTuple):
         def move(reference: Reference) -> Reference | None:
             if not (span := self._span(reference)):
                 return reference
-            ends = self.shift.span(*span.ends(origin)) if self._points_at_sheet(reference) else span.ends(origin)
+            ends = self._ends(span, origin) if self._points_at_sheet(reference) else span.ends(origin)
             if ends is None:
                 return None
             moved = span.with_ends(*ends, new_origin)
             return reference._replace(rows=moved) if self.shift.axis == "rows" else reference._replace(columns=moved)
 
         return formula.rewritten(move)
+
+    def _ends(self, span: Span, origin: int) -> tuple[int, int] | None:
+        first, last = span.ends(origin)
+        if not self.in_name or (span.first_fixed and span.last_fixed):
+            return self.shift.span(first, last)
+        # As in any range, an end whose line is deleted moves inwards.
+        if span.first_fixed:
+            edge = MAX_ROWS if self.shift.axis == "rows" else MAX_COLUMNS
+            first = self.shift.line(first) or (self.shift.span(first, edge - 1) or (first, first))[0]
+        if span.last_fixed:
+            last = self.shift.line(last) or (self.shift.span(1, last) or (1, 1))[1]
+        return first, last
 
     def _span(self, reference: Reference) -> Span | None:
         return reference.rows if self.shift.axis == "rows" else reference.columns

@@ -10,6 +10,7 @@ from gridmate.proposals.writes import after_write
 from gridmate.protocol.changes import RenameSheet
 from gridmate.protocol.objects import ChartToRead
 from gridmate.protocol.proposals import AddOrDeleteSheet, CopySheet, DefineName
+from gridmate.workbook.apply import apply_changes
 from tests.support.edited_files import (
     delete,
     edited,
@@ -121,10 +122,12 @@ def test_references_that_go_round_the_sheets_edge_stay_relative():
     def fill(book, sheet):
         sheet.conditional_format("A1:A1048576", {"type": "formula", "criteria": "=A1<>A1048576"})
         book.define_name("Above", "=Data!A1048576")
+        book.define_name("SoFar", "=Data!A$2:A1")
 
     saved = edited(written(fill), insert("1:2"))
+    assert read_back(saved).names == apply_changes(read_back(written(fill)), [insert("1:2")]).workbook.names
     assert "<formula>A1&lt;&gt;A1048576</formula>" in xml_of(saved)
-    assert names_of(saved) == [('name="Above"', "Data!A1048576")]
+    assert names_of(saved) == [('name="Above"', "Data!A1048576"), ('name="SoFar"', "Data!A$4:A1")]
 
 
 def test_inserted_lines_are_formatted_like_those_before_them_unless_an_undo_puts_them_back():

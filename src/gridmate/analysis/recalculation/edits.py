@@ -187,6 +187,8 @@ class Edits:
     def _changed_words(self) -> set[str]:
         """The names and tables that came, went or mean something else."""
         words = {name.name.casefold() for name in set(self.before.names) ^ set(self.edited.names)}
+        if any(isinstance(move, LinesShifted) for move in self.trail.moves):
+            words.update(name.name.casefold() for name in self.edited.names if _is_relative(name.formula))
         old, new = (
             {(table, table_headers(book, table)) for table in book.tables} for book in (self.before, self.edited)
         )
@@ -235,6 +237,12 @@ class Edits:
         meanings = Meanings(self.edited, self.graph.resolver)
         runs = ((run, run.formula) for run in self.graph.runs() if run.formula)
         return [(run, meanings.functions(meanings.plain(formula, place_of(run.region)))) for run, formula in runs]
+
+
+def _is_relative(formula: Formula) -> bool:
+    """Such a name keeps its distance from the cell that uses it, so after a shift it may mean another cell."""
+    spans = (span for reference in formula.references for span in (reference.rows, reference.columns) if span)
+    return not all(span.first_fixed and span.last_fixed for span in spans)
 
 
 def _differing(old: Sheet, new: Sheet) -> Iterator[Place]:

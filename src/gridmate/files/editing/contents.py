@@ -222,7 +222,7 @@ class Contents:
             element.text = str(int(value))
         elif isinstance(value, CellError):
             cell.set("t", "e")
-            # Excel too stores a newer error, such as #SPILL!, as this one, until it calculates.
+            # Excel too stores a newer error, such as #SPILL!, as this one. It tells which in a part of its own.
             element.text = value.error if value.error in SAVED_ERRORS else "#VALUE!"
         else:
             element.text = repr(value).removesuffix(".0")

@@ -3,7 +3,9 @@
 from gridmate.files.editing.book import EditedBook
 from gridmate.files.editing.markup import tag
 from gridmate.files.package import is_on
+from gridmate.protocol.changes import CellError
 from gridmate.workbook.results import Position, Results
+from gridmate.workbook.values import SAVED_ERRORS
 
 
 def spilling_formulas(book: EditedBook, name: str) -> set[Position]:
@@ -27,5 +29,8 @@ def write_results(book: EditedBook, results: Results) -> None:
             contents.set_spill(area)
         for (row, column), value in sorted(found.values.items()):
             contents.set_result(row, column, value)
+            # It is saved as #VALUE!, and Excel would show that until it next calculates the cell.
+            if isinstance(value, CellError) and value.error not in SAVED_ERRORS:
+                book.child("calcPr").set("fullCalcOnLoad", "1")
     if not results.is_complete:
         book.child("calcPr").attrib.update({"fullCalcOnLoad": "1", "calcCompleted": "0"})

@@ -164,12 +164,12 @@ class Undo:
         if write.sheet and not scope:
             return
         name = find_name(self.after, write.name, scope)
-        old = write.refers_to and self.since.formula(write.refers_to)
+        old = write.refers_to and self.since.name(write.refers_to)
         if name is None and revert.only_if is None:
             self.take(write.model_copy(update={"refers_to": old, "sheet": scope}))
         if name is None or name.refers_to == old:
             return
-        written = self.since.formula(revert.only_if) if revert.only_if else ""
+        written = self.since.name(revert.only_if) if revert.only_if else ""
         if not alike(FormulaContent(formula=name.refers_to), FormulaContent(formula=written)):
             self.spare(name.name, EDITED_SINCE)
         elif old is None and count_mentions(self.after, write.name):

@@ -117,7 +117,7 @@ class Alignment:
         if home:
             pairs.append(home)
         shifts = [
-            ShiftedSheet(lines, pair.old.name, at_home=pair is home)
+            ShiftedSheet(lines, pair.old.name, at_home=pair is home, in_name=sheet is None)
             for pair in pairs
             for lines in (pair.rows, pair.columns)
             if lines.gaps

@@ -19,6 +19,8 @@ from gridmate.files.editing.structure.change import Change
 from gridmate.files.xlsx_book import escaped, unescaped
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from gridmate.workbook.areas import bounds
+from gridmate.workbook.effects import LinesShifted
+from gridmate.workbook.following import moved_name
 from gridmate.workbook.formulas import BROKEN, Formula, Reference, Span
 from gridmate.workbook.shifting import Shift
 
@@ -137,11 +139,13 @@ def _follow_lasting_range(holder: str, element: Element, shift: Shift | None) ->
 
 
 def _followed(text: str, scope: _Scope, *, is_name: bool = False) -> str:
-    """Excel takes a relative reference of a rule or a name round the sheet's edge: above A1 lies A1048576."""
+    """Excel takes a relative reference of a rule round the sheet's edge: above A1 lies A1048576."""
     change, origin = scope.change, scope.origin
     old = Formula.parse(unescaped(text), *origin.before)
-    if change.shift:
-        new = old.rewritten(lambda reference: _shifted(reference, scope, is_name=is_name))
+    if change.shift and is_name:
+        new = moved_name(LinesShifted(0, change.subject, change.shift), old)
+    elif change.shift:
+        new = old.rewritten(lambda reference: _shifted(reference, scope))
     else:
         new = change.rewrite(old, *origin.kept, False)
     if new == old and origin.before == origin.after:
@@ -149,13 +153,12 @@ def _followed(text: str, scope: _Scope, *, is_name: bool = False) -> str:
     return escaped(saved_text(new, *origin.after))
 
 
-def _shifted(reference: Reference, scope: _Scope, *, is_name: bool) -> Reference | None:
+def _shifted(reference: Reference, scope: _Scope) -> Reference | None:
     shift = scope.change.shift
     assert shift
     span = reference.rows if shift.axis == "rows" else reference.columns
     is_relative = span is not None and not (span.first_fixed or span.last_fixed)
-    # A name's relative reference means "so far from the cell that uses it", which no shift changes.
-    if not (span and is_relative and (is_name or abs(span.first) > shift.edge // 2)):
+    if not (span and is_relative and abs(span.first) > shift.edge // 2):
         alone = scope.change.rewrite(Formula(("", ""), (reference,)), *scope.origin.kept, bool(scope.shift))
         if alone.literals != ("", ""):
             return None
