@@ -197,3 +197,27 @@ def test_a_sort_by_values_that_only_excel_can_give_is_refused_with_that_remedy(o
     edits = [edit("Data!C2", "formula", "=MyMacro(B2)"), edit("Data!A2:C4", "sort", "C")]
     with pytest.raises(Refusal, match=r"^Edit 2 .*not calculated\. Open the file in Excel"):
         apply_edits(orders, edits, out)
+
+
+def sheets_with_a_table(folder):
+    def fill(book, sheet):
+        columns = [{"header": "Item", "total_string": "Total"}, {"header": "Amount"}]
+        sheet.add_table("A1:B4", {"name": "Data", "data": [["a", 1], ["b", 2]], "columns": columns, "total_row": True})
+        sheet.write_array_formula("A6:B6", "{={1,2}}", None, 1)
+        sheet.write("B6", 2)
+        book.add_worksheet("Summary").write_formula("A1", "=SUM(Data[Amount])", None, 3)
+
+    (path := folder / "table.xlsx").write_bytes(written(fill))
+    return path
+
+
+def test_a_list_deletes_what_no_undo_could_bring_back(tmp_path, out):
+    edits = [edit("Data!6:6", "delete"), edit("Data", "delete_sheet")]
+    applied = apply_edits(sheets_with_a_table(tmp_path), edits, out)
+    assert values(out, "Summary") == [["#REF!"]]
+    assert [error.subject for error in applied.errors] == ["Summary!A1"]
+
+
+def test_a_table_that_is_named_like_its_sheet_can_be_given_by_name(tmp_path, out):
+    apply_edits(sheets_with_a_table(tmp_path), [edit("Data", "sort", "B descending")], out)
+    assert values(out, "Data")[1:3] == [["b", 2], ["a", 1]]

@@ -128,7 +128,9 @@ class PlannedEdit(ABC):
 
     def locate(self, workbook: Workbook) -> tuple[Sheet, Area]:
         written = self.asked.range
-        region = locate(workbook, written)
+        # A query's table has the name of its sheet, and a whole sheet is refused.
+        is_table = any(table.name.casefold() == written.casefold() for table in workbook.tables)
+        region = locate(workbook, f"{written}[#All]" if is_table else written)
         sheet = workbook.sheets_by_id[region.sheet]
         if not _is_address(written):
             if region.area == WHOLE_SHEET:

@@ -126,7 +126,8 @@ class FilterEdit(ListEdit, kind="filter"):
             return
         if self._old:
             planner.check_unlocked(self.sheet, rows_of(self._old.area))
-            if not all(_is_restorable(self.sheet, self._old.area, each) for each in self._old.criteria):
+            is_restorable = all(_is_restorable(self.sheet, self._old.area, each) for each in self._old.criteria)
+            if planner.can_undo and not is_restorable:
                 cause = f"An undo could not restore the filter on {self._old.area}. Ask the user to clear it."
                 raise Refusal(Code.INVALID, cause)
             if self._removes:

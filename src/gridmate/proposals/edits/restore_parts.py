@@ -142,7 +142,7 @@ class RemovedSheet(DeleteSheetEdit):
     def __init__(self, planner: Planner, sheet: Sheet) -> None:
         super().__init__(EditInput(range=quote_sheet(sheet.name), kind="", content=""), planner)
 
-    def check_deletable(self, workbook: Workbook) -> None:
+    def check_deletable(self, workbook: Workbook, *, can_undo: bool) -> None:
         """The restore says what cannot come back."""
 
     def check_broken(self, planner: Planner, lost: PutCells) -> None:

@@ -92,7 +92,8 @@ class Deletion(PlannedEdit):
 
     def delete(self, planner: Planner, write: Write, put_back: Callable[[Workbook], Workbook]) -> None:
         planner.check_unlocked(self.sheet, self.area)
-        self._check_restorable(planner.original)
+        if planner.can_undo:
+            self._check_restorable(planner.original)
         self.cells = {(row, column): None for row, column, _ in own_cells(self.sheet, self.area)}
         planner.target(self.sheet, self.area)
         before = planner.workbook
@@ -172,7 +173,7 @@ class DeleteSheetEdit(Deletion, kind="delete_sheet"):
 
     def plan(self, planner: Planner) -> None:
         sheet = self.sheet
-        self.check_deletable(planner.workbook)
+        self.check_deletable(planner.workbook, can_undo=planner.can_undo)
         position = list(planner.workbook.sheets_by_id).index(sheet.id)
 
         def added_again(after: Workbook) -> Workbook:
@@ -181,11 +182,13 @@ class DeleteSheetEdit(Deletion, kind="delete_sheet"):
 
         self.delete(planner, AddOrDeleteSheet(op="delete_sheet", sheet=sheet.name, position=position), added_again)
 
-    def check_deletable(self, workbook: Workbook) -> None:
+    def check_deletable(self, workbook: Workbook, *, can_undo: bool) -> None:
         if not any(sheet.visibility == "visible" and sheet.id != self.sheet.id for sheet in workbook.sheets):
             raise Refusal(Code.INVALID, "A workbook must keep one visible sheet.")
         if self.sheet.visibility == "very_hidden":
             raise Refusal(Code.INVALID, "Excel does not delete a sheet that is very hidden.")
+        if not can_undo:
+            return
         others = replace(workbook, sheets=tuple(sheet for sheet in workbook.sheets if sheet.id != self.sheet.id))
         for table in self.sheet.items(TABLES) or ():
             if count_mentions(others, table.name):
