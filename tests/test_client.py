@@ -4,6 +4,8 @@ import pytest
 
 from gridmate.client import Client, Refusal
 from gridmate.files.sample import SAMPLE
+from gridmate.store.faults import Unavailable
+from gridmate.tools.view import Caller
 from tests.support.edited_book import ScriptHost
 from tests.support.fake_claude_script import Gate, Reply
 from tests.support.hub import eventually
@@ -130,6 +132,25 @@ async def test_a_script_is_the_host_of_a_turns_proposal(hub, model):
     assert '"Price": 10 → 12' in last_results(model)
 
 
+async def test_the_model_is_told_of_a_write_though_the_database_is_away_just_after_it(hub, model, monkeypatch):
+    faults, state = [Unavailable()], Caller.state
+
+    async def away_once(caller):
+        if faults:
+            raise faults.pop()
+        return await state(caller)
+
+    model.script = [proposing(("S!B1", "number", "12")), "Done."]
+    async with Client(hub.url, hub.token, "book") as client:
+        await (host := ScriptHost(client)).load()
+        asking = asyncio.create_task(client.ask("Raise it.", mode="approve"))
+        claim = await client.claim(await client.decide(await client.next_proposal()))
+        monkeypatch.setattr(Caller, "state", away_once)
+        await host.carry_out(claim)
+        await asking
+    assert last_results(model).startswith("Written") and not faults
+
+
 async def test_a_proposal_needs_no_chat_and_reaches_the_workbooks_other_sockets(hub, model, storage):
     async with Client(hub.url, hub.token, "book") as client:
         await (host := ScriptHost(client)).load()
@@ -169,3 +190,21 @@ async def test_an_unknown_kind_of_edit_is_refused(hub):
 
 def test_a_code_of_a_newer_hub_is_passed_on_as_it_came():
     assert Refusal("not_yet_invented", "Why.").code == "not_yet_invented"
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+async def test_a_proposal_that_ends_while_the_socket_is_down_is_not_waited_for(hubs, is_deleted):
+    hub, other_node = await hubs(), await hubs()
+    async with Client(hub.url, hub.token, "book") as client:
+        await client.edit(sheet("S"))
+        proposal = await client.propose("Set it", {"range": "S!A1", "kind": "number", "content": "1"})
+        await hub.stop()
+        await other_node.api("POST", f"/api/proposals/{proposal.id}/decision", {"accept": []})
+        # A node tells its sockets of the changes in the last few seconds anyway.
+        await other_node.sql("delete from proposals" if is_deleted else "update proposals set changed_at = 0")
+        await hubs(port=hub.port)
+        if is_deleted:
+            with pytest.raises(Refusal, match="no longer has the proposal"):
+                await client.end_of(proposal)
+        else:
+            assert (await client.end_of(proposal)).status == "rejected"

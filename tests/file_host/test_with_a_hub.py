@@ -1,6 +1,6 @@
 import pytest
 
-from gridmate.client import Client, FileHost
+from gridmate.client import Client, FileHost, Refusal, file_host
 from gridmate.files.read import read_workbook
 from tests.support.fake_claude_script import Call
 from tests.support.model_files import older_file, plan_file
@@ -67,6 +67,17 @@ async def test_the_host_goes_on_after_an_error_that_nobody_foresaw(client, tmp_p
     async with FileHost(client, plan_file(tmp_path), tmp_path / "new.xlsx"):
         assert (await write(client, HALVE)).status == "applied"
     assert "could not be carried out" in caplog.text
+
+
+async def test_a_report_that_does_not_arrive_is_sent_again(client, tmp_path, monkeypatch):
+    async def lost_once(*_):
+        del client.report
+        raise Refusal("unreachable", "The node has died.")
+
+    client.report = lost_once
+    monkeypatch.setattr(file_host, "_RETRY_SECONDS", 0)
+    async with FileHost(client, plan_file(tmp_path), tmp_path / "new.xlsx") as host:
+        assert ((await write(client, HALVE)).status, host.saves) == ("applied", 1)
 
 
 async def test_an_excluded_sheet_is_recalculated_and_saved_but_never_sent(hubs, tmp_path):

@@ -10,6 +10,7 @@ from mcp import MCPError
 from gridmate.assistant.audit_trail import audit_trail
 from gridmate.client import Client
 from gridmate.mcp import live, server, writing
+from gridmate.store.faults import Unavailable
 from tests.support.edited_book import ScriptHost
 from tests.support.hub import eventually
 from tests.support.mcp import edits, over_http, over_stdio
@@ -104,6 +105,18 @@ async def test_a_node_that_stops_tells_a_waiting_client_how_to_go_on(hub, host):
         proposal = await host.client.next_proposal()
         await hub.stop()
         assert id_in(await told) == proposal.id
+
+
+async def test_a_database_that_goes_away_does_not_make_a_written_proposal_seem_failed(hub, host, monkeypatch):
+    async def away(*_):
+        monkeypatch.undo()
+        raise Unavailable
+
+    monkeypatch.setattr(live, "outcome", away)
+    async with over_http(hub) as client:
+        told = asyncio.create_task(client.says("propose_edits", **RAISE))
+        await approve(host, await host.client.next_proposal())
+        assert "Written" in await client.says("proposal_result", workbook="book", proposal=id_in(await told))
 
 
 async def test_an_older_clients_lost_connection_withdraws_its_proposal(hub, host):

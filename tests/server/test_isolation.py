@@ -84,6 +84,7 @@ REQUESTS = {
     "GET /api/sessions/{id}/links": {},
     "GET /api/messages/{id}/context": {},
     "POST /api/messages/{id}/undo": {},
+    "GET /api/proposals/{id}": {},
     "POST /api/proposals/{id}/decision": {"json": {"accept": [0]}},
     "POST /api/proposals/{id}/claim": {},
     "GET /api/proposals/{id}/writes/{place:int}": {},

@@ -174,3 +174,17 @@ async def test_a_repeat_gets_its_reply_even_over_the_limit_and_few_turns_run_at_
     reply = await wire.reply_to(questions[0])
     await wire.send(questions[0])
     assert await wire.reply_to(questions[0]) == reply
+
+
+async def test_a_request_that_is_cut_off_is_no_fault_of_the_hubs(hub):
+    refusals = 'gridmate_refusals_total{code="invalid"}'
+    before = await hub.metric(refusals)
+    _, writer = await asyncio.open_connection("127.0.0.1", hub.port)
+    headers = f"Host: 127.0.0.1:{hub.port}\r\nAuthorization: Bearer {hub.token}\r\nContent-Length: 9"
+    writer.write(f"POST /mcp HTTP/1.1\r\n{headers}\r\n\r\n{{".encode())
+    writer.close()
+
+    async def is_refused():
+        return await hub.metric(refusals) == before + 1
+
+    await eventually(is_refused)

@@ -8,10 +8,14 @@ const CLAIM_MS = 40_000;
 const REPORT_MS = 600_000;
 const CATCH_UP_MS = 30_000;
 const RETRY_MS = 1_000;
-/** The hub ends a write whose pane has gone only when someone asks after it. */
+/** A proposal may end while the socket is down, and one whose node or pane has gone ends only when someone asks. */
 const ASK_AFTER_MS = 15_000;
 /** Under this key is the id of the proposal that the page is writing, or of the reply that it is undoing. */
 const WRITING = "writing";
+
+export function isOpen({ status }: Proposal): boolean {
+  return status === "pending" || status === "approved" || status === "writing";
+}
 
 /** The hub's HTTP routes. A failure has the response's `status`, if there was a response. */
 export interface Routes {
@@ -45,7 +49,7 @@ export class Writer {
       this.sync.subscribe((frame: ServerFrame) => frame.type === "proposal" && this.note(frame)),
       this.sync.status.subscribe(() => this.writeApproved()),
     ];
-    const timer = setInterval(() => this.askAfterWrites(), ASK_AFTER_MS);
+    const timer = setInterval(() => this.askAfterOpen(), ASK_AFTER_MS);
     return () => {
       this.running = false;
       clearInterval(timer);
@@ -121,9 +125,9 @@ export class Writer {
     );
   }
 
-  private askAfterWrites(): void {
-    const writing = [...this.proposals.values()].filter(({ status }) => status === "writing");
-    for (const session of new Set(writing.map((proposal) => proposal.session))) {
+  private askAfterOpen(): void {
+    const open = [...this.proposals.values()].filter(isOpen);
+    for (const session of new Set(open.map((proposal) => proposal.session))) {
       const owner = session ? `sessions/${session}` : `workbooks/${this.sync.status.get().workbook?.id}`;
       this.hub.send<Proposals>("GET", `/api/${owner}/proposals`).then(
         ({ proposals }) => proposals.forEach((proposal) => this.note(proposal)),

@@ -31,18 +31,18 @@ async function claimsAgainst(status: number): Promise<number> {
   return fetch.mock.calls.length;
 }
 
-test("a write that another pane began and never reported is asked after until it has ended", async () => {
+test.each(["pending", "approved", "writing"])("a proposal left %s is asked after until it ends", async (status) => {
   vi.useFakeTimers();
-  const writing = { id: "one", session: "chat", status: "writing", revision: 1 } as Proposal;
-  const send = vi.fn().mockResolvedValue({ proposals: [{ ...writing, status: "unconfirmed", revision: 2 }] });
+  const open = { id: "one", session: "chat", status, revision: 1 } as Proposal;
+  const send = vi.fn().mockResolvedValue({ proposals: [{ ...open, status: "expired", revision: 2 }] });
   const sync = { status: new StatusStore(), subscribe: () => () => undefined } as unknown as WriterLink;
   const writer = new Writer(sync, { send });
   const stop = writer.start();
-  writer.note(writing);
+  writer.note(open);
   await vi.advanceTimersByTimeAsync(60_000);
   stop();
   expect(send.mock.calls).toEqual([["GET", "/api/sessions/chat/proposals"]]);
-  expect(writer.get().get("one")?.status).toBe("unconfirmed");
+  expect(writer.get().get("one")?.status).toBe("expired");
 });
 
 test.each([true, false])("the report of rows waits for the hub, and says if it caught up: %s", async (catchesUp) => {
@@ -61,7 +61,8 @@ test.each([true, false])("the report of rows waits for the hub, and says if it c
     workbook: { read: async () => [], write } as unknown as Workbook,
   };
   sync.status.update({ connection: "online" });
-  const writer = new Writer(sync, { send });
+  const routes = vi.fn((...call) => (call[1].endsWith("/proposals") ? Promise.reject(new Error()) : send(...call)));
+  const writer = new Writer(sync, { send: routes });
   const stop = writer.start();
   writer.note({ id: "one", status: "approved" } as Proposal);
   await vi.advanceTimersByTimeAsync(20_000);

@@ -33,7 +33,10 @@ from gridmate.protocol.proposals import OPEN, UNCLAIMED, Batch, Claim, Proposal,
 _LONGEST_PAUSE = 5
 # Planning a large proposal, or reading its report, takes a few seconds.
 _HTTP_SECONDS = 60
+# A proposal whose node or host has gone ends only when someone asks after it.
+_ASK_AFTER_SECONDS = 15
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_GONE = "gone"
 _FINAL_CLOSES = {
     Close.FAULT: Refusal(Code.INVALID, "The hub refused this client's greeting."),
     Close.BAD_TOKEN: Refusal(Code.UNAUTHORIZED, "The token is wrong, expired or revoked."),
@@ -191,7 +194,13 @@ class Client:
 
     async def end_of(self, proposal: Proposal) -> Proposal:
         """Waits for its final status."""
-        return await self._first_proposal(lambda frame: frame["id"] == proposal.id and frame["status"] not in OPEN)
+
+        def has_ended(frame: dict[str, Any]) -> bool:
+            if frame["id"] == proposal.id and frame["status"] == _GONE:
+                raise Refusal(Code.DELETED, "The hub no longer has the proposal: it was deleted, or lost in a restore.")
+            return frame["id"] == proposal.id and frame["status"] not in OPEN
+
+        return await self._first_proposal(has_ended)
 
     async def decide(self, proposal: Proposal, accept: Iterable[int] | None = None, reason: str = "") -> Proposal:
         """Approves the edits at these places, from 0, or else all of them. Accepting none rejects the proposal."""
@@ -204,7 +213,7 @@ class Client:
         claim = Claim.model_validate(await self._request(f"proposals/{proposal.id}/claim"))
         # Its frame may still be on the way, and until then `next_proposal` must not give it again.
         if self._proposals.get(proposal.id, {}).get("status") == "approved":
-            self._proposals[proposal.id]["status"] = "writing"
+            self._proposals[proposal.id] = self._proposals[proposal.id] | {"status": "writing"}
         return claim
 
     async def batch(self, claim: Claim, place: int) -> Batch:
@@ -229,11 +238,14 @@ class Client:
 
     async def _request(self, path: str, body: object = None, method: str = "POST") -> dict[str, Any]:
         """The hub judges a proposal by its mirror, so every edit sent before goes first."""
-        import httpx2
-
         if self._closed:
             raise self._closed
         await self._edits_answered()
+        return await self._request_at_once(path, body, method)
+
+    async def _request_at_once(self, path: str, body: object, method: str) -> dict[str, Any]:
+        import httpx2
+
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         # Loading the certificates takes longer than a request does, and plain HTTP has no use for them.
         verify = self._ssl or not self._api.startswith("http://")
@@ -261,6 +273,22 @@ class Client:
         if known is None or known["revision"] < frame["revision"]:
             self._proposals[frame["id"]] = frame
             self._proposal_came.set()
+
+    async def _ask_after_open_proposals(self) -> None:
+        """It begins with each socket, since the hub does not say which ended while there was none."""
+        while True:
+            for known in [frame for frame in self._proposals.values() if frame["status"] in OPEN]:
+                try:
+                    latest = await self._request_at_once(f"proposals/{known['id']}", None, "GET")
+                except Refusal as refusal:
+                    if refusal.code != Code.NOT_FOUND:
+                        break
+                    latest = known | {"status": _GONE}
+                # Not by its revision, which a restored database takes back.
+                if self._proposals[known["id"]] is known:
+                    self._proposals[known["id"]] = latest
+                    self._proposal_came.set()
+            await asyncio.sleep(_ASK_AFTER_SECONDS)
 
     def _post(self, key: int | str, frame: object) -> _Unanswered:
         if self._closed:
@@ -313,6 +341,7 @@ class Client:
         for waiting in self._outbox.values():
             self._unsent.put_nowait(waiting.frame)
         sending = asyncio.create_task(self._send_all(socket))
+        asking = asyncio.create_task(self._ask_after_open_proposals())
         try:
             while True:
                 self._take(from_json(await socket.recv()))
@@ -321,7 +350,8 @@ class Client:
                 raise final from None
         finally:
             sending.cancel()
-            await asyncio.gather(sending, socket.close(), return_exceptions=True)
+            asking.cancel()
+            await asyncio.gather(sending, asking, socket.close(), return_exceptions=True)
 
     async def _send_all(self, socket: ClientConnection) -> None:
         while True:

@@ -2,14 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from gridmate.client.connection import Client
-from gridmate.errors import Refusal
+from gridmate.errors import Code, Refusal
 from gridmate.file_host.workbook_file import Edited, WorkbookFile, editable
 from gridmate.files.editing.carry_out import WRITES
 from gridmate.files.editing.saving import Destination
@@ -19,9 +21,13 @@ from gridmate.protocol.proposals import MAX_NOTE_CHARS, MAX_NOTES, Claim, Propos
 from gridmate.text.phrases import some
 
 _RETRY_SECONDS = 1
+# Long enough for a node or its database to start again.
+_PATIENCE_SECONDS = 60
 _WITHHELD = "The reason is withheld, since it may quote an excluded sheet."
 _NOTES_WITHHELD = "There are notes on this edit, which are withheld since they may quote an excluded sheet."
 _BROKEN = "Gridmate failed while it edited the file. Its log says where."
+
+_Result = TypeVar("_Result")
 
 _log = logging.getLogger(__name__)
 
@@ -100,19 +106,22 @@ class FileHost:
     async def _write(self, claim: Claim, *, is_undo: bool) -> Proposal:
         places = [place for place, write in enumerate(claim.writes) if isinstance(write, PutRows)]
         try:
-            batches = {place: await self._client.batch(claim, place) for place in places}
+            batches = {place: await _patiently(partial(self._client.batch, claim, place)) for place in places}
             edited = await asyncio.to_thread(self._file.edited, claim, batches, is_undo=is_undo)
             await asyncio.to_thread(self._save, edited.file.content)
         except Refusal as refusal:
-            return await self._client.report(claim, Report(readings=[], failure=refusal.message[:MAX_NOTE_CHARS]))
+            return await self._report(claim, Report(readings=[], failure=refusal.message[:MAX_NOTE_CHARS]))
         except Exception:
             _log.exception("A file could not be edited.")
-            return await self._client.report(claim, Report(readings=[], failure=_BROKEN))
+            return await self._report(claim, Report(readings=[], failure=_BROKEN))
         self._file = edited.file
         self.saves += 1
         await self._client.send(chain(edited.changes(), [SetProperties(calculated=True)]), source="assistant")
         notes = [note[:MAX_NOTE_CHARS] for note in self._notes(edited)]
-        return await self._client.report(claim, edited.report.model_copy(update={"notes": notes[:MAX_NOTES]}))
+        return await self._report(claim, edited.report.model_copy(update={"notes": notes[:MAX_NOTES]}))
+
+    async def _report(self, claim: Claim, report: Report) -> Proposal:
+        return await _patiently(lambda: self._client.report(claim, report))
 
     def _notes(self, edited: Edited) -> Iterator[str]:
         yield self._saved
@@ -124,3 +133,15 @@ class FileHost:
         for cells, reason in edited.not_calculated:
             if listed := some([str(each) for each in cells if not self._client.excludes(each.sheet)]):
                 yield f"Not calculated, and left for Excel: {listed}. {_WITHHELD if has_secrets else reason}"
+
+
+async def _patiently(request: Callable[[], Awaitable[_Result]]) -> _Result:
+    """For a request that is safe to repeat."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return await request()
+        except Refusal as refusal:
+            if refusal.code not in (Code.UNREACHABLE, Code.UNAVAILABLE) or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(_RETRY_SECONDS)

@@ -14,6 +14,7 @@ from gridmate.mcp.writing import Proposing, find_proposal, outcome
 from gridmate.mirrors.mirror import Mirror
 from gridmate.protocol.proposals import OPEN
 from gridmate.store import workbooks
+from gridmate.store.faults import Unavailable
 from gridmate.store.notices import Watched, WatchersAsked
 from gridmate.store.proposals import StoredProposal
 from gridmate.store.workbooks import Head
@@ -31,6 +32,7 @@ pane and waits for the user's click, so tell the user to look there."""
 # Far longer than a notice takes to another node and back. Only a workbook that is closed waits all of it.
 _ANSWER_SECONDS = 0.3
 _CLOSED = "No pane is known to have this workbook open, so it is as it was when one last did."
+_END_UNKNOWN = "It is proposed, but the hub cannot reach its database just now to tell whether it is written."
 _WITHDRAWN = "The client stopped waiting, so this was withdrawn."
 
 
@@ -45,7 +47,11 @@ class ProposeInPane(Proposing):
         proposing = background.run(self.propose(mirror, call))
         try:
             proposal = await asyncio.shield(proposing)
-            return await _wait(mirror, call, await find_proposal(mirror, call, proposal.id))
+            try:
+                return await _wait(mirror, call, await find_proposal(mirror, call, proposal.id))
+            except Unavailable:
+                # As an error, it would have the client propose again what may yet be written.
+                return Result(f"{_END_UNKNOWN} {_how_to_ask(proposal.id)}")
         except asyncio.CancelledError:
             # The client takes the call to have failed, so no later click may carry it out.
             async def withdraw() -> None:
@@ -135,8 +141,12 @@ async def _wait(mirror: Mirror, call: Call, stored: StoredProposal) -> Result:
     return await outcome(mirror, stored)
 
 
+def _how_to_ask(id: str) -> str:
+    return f'Do not propose it again: call proposal_result with proposal "{id}".'
+
+
 def _how_to_go_on(stored: StoredProposal) -> str:
-    advice = f'Do not propose it again: call proposal_result with proposal "{stored.proposal.id}".'
+    advice = _how_to_ask(stored.proposal.id)
     if stored.proposal.status != "pending":
         return advice
     return f"It expires in {max(1, round((stored.deadline - time.time()) / 60))} min. {advice}"

@@ -14,6 +14,7 @@ from gridmate.mirrors.state import State
 from gridmate.proposals.edits import Request
 from gridmate.proposals.proposer import Proposer
 from gridmate.protocol.proposals import Proposal
+from gridmate.store.faults import patiently
 from gridmate.workbook.addresses import Region
 from gridmate.workbook.comparison import Comparison, Differences
 from gridmate.workbook.workbook import Workbook
@@ -139,8 +140,9 @@ class MirrorView(View):
     async def propose(self, request: Request) -> Proposed:
         caller = self._caller
         proposal = await caller.proposer.see_through(request, self._state)
-        after = await caller.state()
-        comparison = await self._mirror.history.since(caller.proposer.seen, after)
+        # An error now would have the model propose again what is written.
+        after = await patiently(caller.state)
+        comparison = await patiently(lambda: self._mirror.history.since(caller.proposer.seen, after))
         caller.told = after.version
         return Proposed(proposal, await self._mirror.index(after), comparison.differences)
 

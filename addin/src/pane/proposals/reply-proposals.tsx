@@ -1,13 +1,14 @@
 import { Button } from "@fluentui/react-components";
 import { ArrowClockwiseRegular, ArrowUndoRegular } from "@fluentui/react-icons";
 import type { Message, Proposal } from "../../protocol";
+import { isOpen } from "../../writes/writer";
 import { isBusy } from "../chat/chats";
 import { useAction } from "../parts/action";
 import { Problem, Row } from "../parts/layout";
 import { useChat, usePane } from "../services";
 import { Card } from "./card";
 import { useProposals, useWriter } from "./provider";
-import { canUndo, isOpen } from "./statuses";
+import { canUndo } from "./statuses";
 
 const ASK_AGAIN = "Propose that change again, for the workbook as it is now.";
 

@@ -2,6 +2,7 @@ import { Button } from "@fluentui/react-components";
 import { ArrowUndoRegular } from "@fluentui/react-icons";
 import { useEffect, useRef } from "react";
 import type { Proposal, Proposals } from "../../protocol";
+import { isOpen } from "../../writes/writer";
 import { count } from "../format";
 import { useAction } from "../parts/action";
 import { Fold, Problem, Row } from "../parts/layout";
@@ -10,7 +11,7 @@ import { usePane } from "../services";
 import { Card } from "./card";
 import css from "./proposals.module.css";
 import { useProposals, useWriter } from "./provider";
-import { canUndo, isOpen } from "./statuses";
+import { canUndo } from "./statuses";
 
 interface WorkbookProposalsProps {
   /** The id of one that has ended, and that the user has put away. */

@@ -84,7 +84,9 @@ class StoredForms:
                     raise _FormulaError(f"a formula has at most {_MAX_CHARS:,} characters, and no null among them")
                 self._known[key] = _Parser(self, formula, key[1], table).parse()
             except _FormulaError as error:
-                raise Refusal(Code.INVALID, f"Excel would not take the formula {shown[:200]}: {error}.") from None
+                raise Refusal(
+                    Code.INVALID, f"Excel would not take the formula {shown[:200]}: {error!s:.300}."
+                ) from None
         return self._known[key]
 
     @cached_property

@@ -155,6 +155,8 @@ def _limited(request: Request, most_bytes: int) -> Request:
     async def receive() -> Message:
         nonlocal received
         message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise Refusal(Code.INVALID, "The request was cut off before its end.")
         received += len(message.get("body", b""))
         if received > most_bytes:
             raise too_large

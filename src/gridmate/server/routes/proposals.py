@@ -40,6 +40,11 @@ async def propose(call: Call) -> Proposal:
     return await call.services.proposer(mirror, seen).begin(request, state)
 
 
+async def read_proposal(call: Call) -> Proposal:
+    owner, stored = await _find(call)
+    return (await owner.checked(stored)).proposal
+
+
 async def decide(call: Call) -> Proposal:
     owner, stored = await _find(call)
     return await owner.decide(stored, await call.body(Decision), call.user.name)
@@ -115,6 +120,7 @@ ROUTES = [
     route("GET", "/api/sessions/{id}/proposals", list_of_session),
     route("GET", "/api/workbooks/{id}/proposals", list_of_no_session),
     route("POST", "/api/workbooks/{id}/proposals", propose),
+    route("GET", "/api/proposals/{id}", read_proposal),
     route("POST", "/api/proposals/{id}/decision", decide),
     route("POST", "/api/proposals/{id}/claim", claim),
     route("GET", "/api/proposals/{id}/writes/{place:int}", read_batch),
