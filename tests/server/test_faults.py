@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.fault_run import FAULTS, FaultRun
+from tests.support.fault_run.run import FAULTS, FaultRun
 
 
 @pytest.mark.timeout(400)

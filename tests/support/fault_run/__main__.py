@@ -1,0 +1,17 @@
+"""scripts/faults [--faults 100] [--seed 1] [--analysts 12]"""
+
+import argparse
+import asyncio
+import tempfile
+from pathlib import Path
+
+from tests.support.fault_run.run import FaultRun
+
+parser = argparse.ArgumentParser(prog="scripts/faults", description="Drives two nodes through seeded faults.")
+for option, default in (("--faults", 100), ("--seed", 1), ("--analysts", 12)):
+    parser.add_argument(option, type=int, default=default)
+options = parser.parse_args()
+with tempfile.TemporaryDirectory() as home:
+    counts = asyncio.run(FaultRun(options.seed, options.analysts).run(Path(home), options.faults))
+print(f"Nothing acknowledged was lost, doubled or reordered in {options.faults} faults.")
+print("\n".join(f"{count:8,}  {what}" for what, count in sorted(counts.items())))
