@@ -10,7 +10,7 @@ from gridmate.analysis.engine.cost import foreseen
 from gridmate.analysis.engine.job import FormulaText
 from gridmate.analysis.engine.paths import find_paths, place_of
 from gridmate.analysis.engine.workers import own_engine
-from gridmate.protocol.changes import CellError
+from gridmate.protocol.changes import CellError, SetArrays
 from gridmate.workbook.dependencies.graph import Graph
 from tests.support.grids import book, fill, put, region
 
@@ -28,7 +28,7 @@ def engine():
 def small_jobs_take_shortcuts(monkeypatch):
     monkeypatch.setattr(shortcuts, "_MANY_READS", 0)
     monkeypatch.setattr(helper_sheet, "LEAST_TOTALLED", 2)
-    monkeypatch.setattr(helper_sheet, "MANY_SHEETS", 2)
+    monkeypatch.setattr(helper_sheet, "_MANY_SHEETS", 2)
 
 
 def tables():
@@ -56,9 +56,9 @@ def calculated(engine, workbook, changed):
     return texts, [calculation.computed(scenario).values for scenario in ([], [dict.fromkeys(places, 8)])]
 
 
-def shortened(engine, monkeypatch, formulas, changed=("A1",)):
+def shortened(engine, monkeypatch, *formulas, changed=("A1",)):
     """How many of the formulas took a shortcut."""
-    workbook = book(*tables(), formulas)
+    workbook = book(*tables(), *formulas)
     texts, values = calculated(engine, workbook, changed)
     monkeypatch.setattr(shortcuts.Shortcuts, "writer", lambda _, run, plain: plain.text)
     plain_texts, plain_values = calculated(engine, workbook, changed)
@@ -92,7 +92,7 @@ def test_unlike_formulas_share_their_totals(engine, monkeypatch):
 )
 @pytest.mark.parametrize("changed", [["A1"], ["A1", "A3"], ["A1", "T!A1"]], ids=["input", "a key", "the table"])
 def test_an_exact_look_up_finds_the_same_row(engine, monkeypatch, formula, changed):
-    count = shortened(engine, monkeypatch, fill("B2:B24", formula), changed)
+    count = shortened(engine, monkeypatch, fill("B2:B24", formula), changed=changed)
     assert count > 10 or "T!A1" in changed
 
 
@@ -109,6 +109,17 @@ def test_an_exact_look_up_finds_the_same_row(engine, monkeypatch, formula, chang
 )
 def test_any_other_look_up_keeps_its_meaning(engine, monkeypatch, formula):
     shortened(engine, monkeypatch, fill("B2:B24", formula))
+
+
+def test_a_key_that_a_data_table_sets_is_looked_up_afresh(engine, monkeypatch):
+    table = SetArrays(sheet="S", arrays=[{"range": "E2:E3", "kind": "data_table"}])
+    cells = put("C1", [[7, None, "=VLOOKUP(C1,T!$A$1:$B$60,2,0)"], [None, 8, "=TABLE(,C1)"], [None, 9]])
+    assert shortened(engine, monkeypatch, cells, table) == 0
+
+
+def test_a_key_is_found_among_formulas_that_are_not_calculated(engine, monkeypatch):
+    key = put("T!A1", [[('="z"', "z")]])
+    assert shortened(engine, monkeypatch, key, fill("B2:B24", "=VLOOKUP(A2,T!$A$1:$B$60,2,0)+ISFORMULA(A2)")) > 10
 
 
 @pytest.mark.parametrize("formula", ["=SUM(A$2:A2)*$A$1", "=VLOOKUP(A2,$A$2:$A$9000,1,0)*$A$1"])

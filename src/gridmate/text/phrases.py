@@ -17,3 +17,7 @@ def listed(phrases: Sequence[str], conjunction: str = "and") -> str:
     """Such as `notes, groups and charts`."""
     *others, last = phrases
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def excerpt(text: str, limit: int = 120) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
-from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.analysis.audit.findings import Finding
 from gridmate.context.index import WorkbookIndex
+from gridmate.text.phrases import excerpt
 from gridmate.workbook.addresses import Area, Region
 from gridmate.workbook.areas import bounds
 from gridmate.workbook.comparison import Differences

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.analysis.audit.findings import Finding
 from gridmate.protocol.audit import Severity
 from gridmate.protocol.changes import CellError
+from gridmate.text import phrases
 from gridmate.workbook.addresses import Area, Region
 from gridmate.workbook.areas import add_joined, bounds
 from gridmate.workbook.dependencies.graph import Graph, read_by
@@ -84,7 +85,7 @@ def error_origins(graph: Graph) -> Iterator[Finding]:
         reached = {step.region: count for step in steps if (count := errors[step.region.sheet].count(step.region.area))}
         finding = _finding(group, reached)
         if others := group[1:]:
-            formulas = "1 other formula" if len(others) == 1 else f"{len(others):,} other formulas"
+            formulas = phrases.count(len(others), "other formula")
             also_at = tuple(origin.region for origin in others)
             message = f"{finding.message} It also arises in {formulas}. Each {cause}."
             finding = finding._replace(message=message, related=also_at + finding.related, also_at=also_at)
@@ -124,7 +125,7 @@ def _finding(group: list[_Origin], reached: dict[Region, int]) -> Finding:
     _, formula, cells = group[0]
     errors = sorted(set(cells.values()))
     first = next(iter(cells))
-    cause = f"arises in {excerpt(formula.text(first.top, first.left))}" if formula else "is stored as a value"
+    cause = f"arises in {phrases.excerpt(formula.text(first.top, first.left))}" if formula else "is stored as a value"
     where = f" ({len(cells):,} cells, from {first} on)" if len(cells) > 1 else ""
     spread = f", and spreads to {sum(reached.values()):,} more" if reached else ""
     severity: Severity = "medium" if formula else "low"
@@ -138,7 +139,7 @@ def hidden_broken_references(graph: Graph) -> Iterator[Finding]:
     for run in graph.runs():
         shows_error = isinstance(graph.workbook.sheets_by_id[run.sheet].cell(*run.area[:2]).value, CellError)
         if run.formula and not shows_error and any(map(_has_broken_reference, run.formula.literals)):
-            text = excerpt(run.formula.text(*run.area[:2]))
+            text = phrases.excerpt(run.formula.text(*run.area[:2]))
             yield Finding("error", "medium", run.region, f"{text} refers to deleted cells, though it shows no error.")
 
 

@@ -15,7 +15,3 @@ class Finding(NamedTuple):
     related: tuple[Region, ...] = ()
     also_at: tuple[Region, ...] = ()
     """Other places that have this same fault."""
-
-
-def excerpt(text: str, limit: int = 120) -> str:
-    return text if len(text) <= limit else text[:limit] + "…"

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.analysis.audit.findings import Finding
 from gridmate.analysis.audit.patterns import is_typed
 from gridmate.protocol.changes import Author
-from gridmate.workbook.addresses import Area, Region, cell_name
-from gridmate.workbook.areas import add_joined
+from gridmate.text.phrases import excerpt
+from gridmate.workbook.addresses import Region, cell_name
+from gridmate.workbook.areas import regions_of
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.values import is_number
@@ -34,22 +35,12 @@ class Past(NamedTuple):
 
 def overwritten_formulas(graph: Graph, past: Past) -> Iterator[Finding]:
     """One finding for each rectangle, so that pasting a block as values makes one."""
-    stretches: defaultdict[tuple[int, Author], list[Area]] = defaultdict(list)
+    by_author: defaultdict[Author, list[tuple[int, int, int]]] = defaultdict(list)
     for cell in sorted(past.lost):
         if _is_hard_coded(graph, cell):
-            _add_to_row(stretches[cell.sheet, past.lost[cell].author], cell.area)
-    for (sheet, _), rows in stretches.items():
-        areas: list[Area] = []
-        for row in rows:
-            add_joined(areas, row)
-        yield from (_finding(graph, Region(sheet, area), past) for area in areas)
-
-
-def _add_to_row(stretches: list[Area], cell: Area) -> None:
-    if stretches and (stretches[-1].top, stretches[-1].right + 1) == (cell.top, cell.left):
-        stretches[-1] = stretches[-1]._replace(right=cell.right)
-    else:
-        stretches.append(cell)
+            by_author[past.lost[cell].author].append((cell.sheet, cell.area.top, cell.area.left))
+    for places in by_author.values():
+        yield from (_finding(graph, region, past) for region in regions_of(places))
 
 
 def _is_hard_coded(graph: Graph, region: Region) -> bool:

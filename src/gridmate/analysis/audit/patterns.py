@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.analysis.audit.findings import Finding
 from gridmate.protocol.audit import Severity
+from gridmate.text.phrases import excerpt
 from gridmate.workbook.addresses import Area, Region, cell_name
 from gridmate.workbook.dependencies.area_index import AreaIndex
 from gridmate.workbook.dependencies.graph import Graph

@@ -17,11 +17,11 @@ from gridmate.analysis.audit.timelines import repeated_periods
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.notation import marked_label
 from gridmate.protocol.audit import AuditFinding, AuditReport, FindingKind, Severity
-from gridmate.workbook.addresses import Area, Range, Region
+from gridmate.workbook.addresses import Area, Region
 from gridmate.workbook.dependencies.area_index import AreaIndex
 from gridmate.workbook.dependencies.loops import Loops, find_loops
 from gridmate.workbook.layers import COLORS
-from gridmate.workbook.references import spell
+from gridmate.workbook.references import range_of, spell
 from gridmate.workbook.workbook import Workbook
 
 # More than anyone reads in one go. The rest are counted.
@@ -127,19 +127,16 @@ def _ranked(workbook: Workbook, findings: list[Finding]) -> list[Finding]:
 
 
 def _named(index: WorkbookIndex, finding: Finding) -> AuditFinding:
-    def address(region: Region) -> str:
-        return str(Range(index.workbook.sheets_by_id[region.sheet].name, region.area))
-
     sheet, area = finding.region
     naming = index.naming(sheet, area.top, area.left)
     label = naming.label if area.width > 1 else str(naming)
     return AuditFinding(
         kind=finding.kind,
         severity=finding.severity,
-        range=address(finding.region),
+        range=str(range_of(index.workbook, finding.region)),
         label=marked_label(index, finding.region, label[:200]),
         message=finding.message,
-        related=[address(region) for region in finding.related[:_MAX_RELATED]],
+        related=[str(range_of(index.workbook, region)) for region in finding.related[:_MAX_RELATED]],
     )
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import islice
 
-from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.analysis.audit.findings import Finding
 from gridmate.analysis.audit.patterns import CellLine
 from gridmate.context.index import WorkbookIndex
+from gridmate.text.phrases import excerpt
 from gridmate.workbook.addresses import Area, Region
 from gridmate.workbook.dependencies.graph import Graph, read_by
 from gridmate.workbook.dependencies.links import Link

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from gridmate.analysis.audit.findings import Finding, excerpt
+from gridmate.analysis.audit.findings import Finding
 from gridmate.context.index import WorkbookIndex
+from gridmate.text.phrases import excerpt
 from gridmate.workbook.addresses import Region, cell_name
 from gridmate.workbook.layout.headers import Header
 from gridmate.workbook.layout.marks import clusters

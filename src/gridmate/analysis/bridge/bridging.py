@@ -2,18 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import count
 from operator import itemgetter
 
 from gridmate.analysis.bridge.causes import Cause, find_causes, step_of
-from gridmate.analysis.bridge.overlay import Overlay, Repointed, cell_at
+from gridmate.analysis.bridge.overlay import Overlay, Repointed
 from gridmate.analysis.bridge.shares import Group, Splitter
 from gridmate.analysis.engine.calculation import Calculation
 from gridmate.analysis.engine.job import Patch, Place, Scenario
-from gridmate.analysis.engine.paths import functions_of, place_of, values_in
+from gridmate.analysis.engine.paths import cell_at, functions_of, place_of, places_in, users_of, values_in
 from gridmate.analysis.engine.workers import TimedWorker, with_engine
 from gridmate.analysis.what_if.labels import labelled
 from gridmate.analysis.what_if.outcomes import NOISE, UNSETTLED
@@ -24,8 +23,6 @@ from gridmate.workbook.addresses import Region
 from gridmate.workbook.comparison import Comparison
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.dependencies.resolver import Resolver
-from gridmate.workbook.dependencies.syntax import syntax_of
-from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layout.display import show_value
 from gridmate.workbook.sheet import Cell
 from gridmate.workbook.values import is_number, same_value
@@ -84,7 +81,7 @@ class _Bridging:
         self._output = overlay.place(*place_of(output))
         self._is_shifted = any(pair.is_shifted for pair in comparison.alignment.pairs.values())
         graph = index.graph.updated(overlay.either())
-        users = {name: set(_users_of(graph, name)) for name in overlay.repointed}
+        users = {name: _cells_using(graph, name) for name in overlay.repointed}
         edited = overlay.edited.keys() | overlay.deleted.keys()
         # A cell may have been recalculated for a reason that no edit shows, such as another workbook or the clock.
         changed = edited.union(overlay.recalculated, *users.values())
@@ -157,7 +154,7 @@ class _Bridging:
         self._held |= faults
         for sheet in self._overlay.old.sheets:
             for area, _ in sheet.arrays:
-                places = [(sheet.id, *at) for at in area.positions()]
+                places = places_in(sheet.id, area)
                 if reason := next(filter(None, map(faults.get, places)), None):
                     self._held |= dict.fromkeys(places, reason)
         # A patch must stay the same object from one scenario to the next, for as long as it is right.
@@ -237,20 +234,9 @@ class _Bridging:
         return functions_of(run) if run else frozenset()
 
 
-def _users_of(graph: Graph, repointed: Repointed) -> Iterator[Place]:
-    """The cells whose formulas mention the name, or a name that leads to it."""
-
-    def mentions(formula: Formula) -> bool:
-        return any(mention.word in words for mention in syntax_of(formula).mentions)
-
-    words: set[str] = set()
-    found = {repointed.new.name.casefold()}
-    while found:
-        words |= found
-        found = {name.name.casefold() for name in graph.workbook.names if mentions(name.formula)} - words
-    for run in graph.runs():
-        if run.formula and mentions(run.formula):
-            yield from ((run.sheet, *at) for at in run.area.positions())
+def _cells_using(graph: Graph, repointed: Repointed) -> set[Place]:
+    runs = users_of(graph, [repointed.new.name.casefold()])
+    return {place for run in runs for place in places_in(*run.region)}
 
 
 def _shown(cell: Cell) -> str:

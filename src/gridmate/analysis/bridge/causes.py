@@ -10,6 +10,7 @@ from gridmate.analysis.engine.job import Place
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.notation import hidden_mark
 from gridmate.protocol.analysis import BridgeStep, CauseKind
+from gridmate.text.phrases import excerpt
 from gridmate.workbook.addresses import Range, Region
 from gridmate.workbook.areas import regions_of
 from gridmate.workbook.layout.display import show_with_unit
@@ -20,7 +21,6 @@ from gridmate.workbook.sheet import Cell
 _SERIES = 3
 _MAX_RANGES = 50
 _NAMED_IN_GROUP = 3
-_MAX_CHARS = 120
 
 
 class Cause(NamedTuple):
@@ -122,7 +122,7 @@ def _regions(overlay: Overlay, places: Iterable[Place]) -> list[Region]:
 def _words(overlay: Overlay, index: WorkbookIndex, cause: Cause) -> tuple[str, str]:
     """A label and a description."""
     if cause.name:
-        return cause.name.new.name, f"the name was repointed: {_short(cause.name.description)}"
+        return cause.name.new.name, f"the name was repointed: {excerpt(cause.name.description)}"
     if cause.lines:
         return _words_for_lines(overlay, index, cause, cause.lines)
     sheet, edit, _ = overlay.edited[cause.places[0]]
@@ -136,17 +136,17 @@ def _words(overlay: Overlay, index: WorkbookIndex, cause: Cause) -> tuple[str, s
 
     def content(cell: Cell) -> str:
         if cell.formula:
-            return _short(cell.formula.text(edit.row, edit.column))
+            return excerpt(cell.formula.text(edit.row, edit.column))
         if isinstance(cell.value, str):
-            return _short(f'"{cell.value}"')
-        return _short(show_with_unit(cell, index.workbook.date1904)) or "empty"
+            return excerpt(f'"{cell.value}"')
+        return excerpt(show_with_unit(cell, index.workbook.date1904)) or "empty"
 
     description = f"{content(edit.old)} → {content(edit.new)}"
     if cause.kind == "overwritten" and edit.new.value is not None:
         description = f"{content(edit.old)} typed over with {content(edit.new)}"
     if len(cause.places) > 1:
         description += f", the first of {len(cause.places):,} cells"
-    return _short(label) or str(range_of(index.workbook, _regions(overlay, cause.places)[0])), description
+    return excerpt(label) or str(range_of(index.workbook, _regions(overlay, cause.places)[0])), description
 
 
 def _words_for_lines(overlay: Overlay, index: WorkbookIndex, cause: Cause, lines: Lines) -> tuple[str, str]:
@@ -158,7 +158,7 @@ def _words_for_lines(overlay: Overlay, index: WorkbookIndex, cause: Cause, lines
     label = ""
     if lines.shift:
         label = naming.label if lines.shift.axis == "rows" else naming.header
-    return f"New {_short(label or where)}", f"added {where}"
+    return f"New {excerpt(label or where)}", f"added {where}"
 
 
 def _words_for_deleted(overlay: Overlay, cause: Cause, lines: Lines, where: str) -> tuple[str, str]:
@@ -170,8 +170,4 @@ def _words_for_deleted(overlay: Overlay, cause: Cause, lines: Lines, where: str)
         label = next((value for value in reversed(beside) if isinstance(value, str)), where)
     if len(gone) < len(cause.places):
         description += ", and edited the formulas that read there"
-    return f"Deleted {_short(label)}", description
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _MAX_CHARS else text[:_MAX_CHARS] + "…"
+    return f"Deleted {excerpt(label)}", description

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gridmate.analysis.engine.calculation import with_cells
 from gridmate.analysis.engine.job import Place
+from gridmate.analysis.engine.paths import cell_at
 from gridmate.errors import Code, Refusal
 from gridmate.workbook.addresses import Region
 from gridmate.workbook.areas import bounds
@@ -169,10 +170,6 @@ class Overlay:
             if before is not name and self._alignment.formula(before.formula, None) != name.formula:
                 self.repointed.append(Repointed(old, moved, f"{before.refers_to} → {name.refers_to}"))
         return tuple(moved for _, moved in names.values())
-
-
-def cell_at(workbook: Workbook, place: Place) -> Cell:
-    return workbook.sheets_by_id[place[0]].cell(place[1], place[2])
 
 
 def _into_one_layout(alignment: Alignment) -> tuple[Alignment, Alignment]:

@@ -9,7 +9,7 @@ from gridmate.analysis.engine.cost import refuse_if_too_long, refuse_if_too_many
 from gridmate.analysis.engine.job import LOOP_TOLERANCE, TOLERANCE, Answer, Computed, Content, Place, Scenario, agree
 from gridmate.analysis.engine.limits import UNREADABLE, why_not
 from gridmate.analysis.engine.loading import FileFacts, Loader
-from gridmate.analysis.engine.paths import Paths, cells_of, find_paths, functions_of, regions_in, values_in
+from gridmate.analysis.engine.paths import Paths, cells_of, find_paths, functions_of, places_in, regions_in, values_in
 from gridmate.analysis.engine.subtotals import SKIPPING_HIDDEN_ROWS, shows_its_rows
 from gridmate.analysis.engine.workers import TimedWorker
 from gridmate.protocol.changes import CellError
@@ -138,7 +138,7 @@ class Calculation:
         }
         for place in self._worker.call(driver.unreadable, texts) if texts else ():
             reasons[self.runs[place]] = UNREADABLE
-        return dict(_cells_with_reasons(self.paths, reasons))
+        return {place: reasons[run] for place, run in cells_of({run: self.paths.parts[run] for run in reasons})}
 
     def _cannot_calculate(self, run: Run, unknown: set[str]) -> str | None:
         loader, sheets = self._loader, self._base.sheets_by_id
@@ -160,14 +160,14 @@ class Calculation:
         areas = [part for run, part in self._graph.parts_in(region) if run in self.paths.parts]
         areas += [area for sheet, area in regions_of(self._changed) if sheet == region.sheet]
         for part in filter(None, map(region.area.overlap, areas)):
-            places = ((region.sheet, *at) for at in part.positions())
+            places = places_in(region.sheet, part)
             yield from (place for place in places if place in self.runs or place in self._changed)
 
     def _sources(self, place: Place) -> Iterator[Place]:
         """The formula cells that a cell reads."""
         for region in self._graph.precedents(Region.of_cell(*place)):
             for run, part in self._graph.parts_in(region):
-                yield from ((run.sheet, *at) for at in part.positions())
+                yield from places_in(run.sheet, part)
 
 
 def with_cells(workbook: Workbook, cells: Mapping[Place, Cell]) -> Workbook:
@@ -183,11 +183,6 @@ def with_cells(workbook: Workbook, cells: Mapping[Place, Cell]) -> Workbook:
             rows.append((number, Row(*zip(*filled, strict=True))))
         workbook = workbook.with_sheet(sheet.with_rows(rows))
     return workbook
-
-
-def _cells_with_reasons(paths: Paths, reasons: Mapping[Run, str]) -> Iterator[tuple[Place, str]]:
-    for place, run in cells_of({run: paths.parts[run] for run in reasons}):
-        yield place, reasons[run]
 
 
 def _difference(run: Run, mine: Value, excel: Value, excels: Workbook) -> str:

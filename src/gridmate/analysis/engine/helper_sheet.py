@@ -13,7 +13,7 @@ HELPER_NAME = "Gridmate's helper 7f3a"
 # Going through a shorter range costs less than a cell for its total.
 LEAST_TOTALLED = 48
 # With fewer, it costs the engine little to find a sheet by its name.
-MANY_SHEETS = 64
+_MANY_SHEETS = 64
 
 _PREFIX = prefix_of(HELPER_NAME)
 _NAMES, _ADDRESSES, _TOTALS = 1, 2, 3
@@ -87,18 +87,21 @@ class HelperSheet:
 
     def find_room(self, workbook: Workbook, used: Iterable[Region]) -> None:
         """For `total_at_home`. `used` are all the cells that the job has, reads or sets."""
-        if len(workbook.sheets) < MANY_SHEETS:
+        if len(workbook.sheets) < _MANY_SHEETS:
             return
         self._room = {sheet.id: 1 for sheet in workbook.sheets if not sheet.arrays}
         for sheet, area in used:
             if sheet in self._room:
                 self._room[sheet] = max(self._room[sheet], area.right + 1)
 
+    def has_room(self, sheet: int) -> bool:
+        return sheet in self._room and self._room[sheet] <= MAX_COLUMNS
+
     def total_at_home(self, function: str, prefix: str, region: Region) -> str | None:
         """Taken from another sheet, it would have the engine seek that sheet anew for each formula in the range."""
-        column = self._room.get(region.sheet)
-        if column is None or column > MAX_COLUMNS:
+        if not self.has_room(region.sheet):
             return None
+        column = self._room[region.sheet]
         self._room[region.sheet] += 1
         self._add_total((region.sheet, 1, column), f"{function}({region.area})")
         return prefix + cell_name(1, column)

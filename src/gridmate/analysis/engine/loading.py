@@ -16,7 +16,16 @@ from gridmate.analysis.engine.mending import (
     mended,
     needs_no_mark,
 )
-from gridmate.analysis.engine.paths import Paths, data_tables, functions_of, regions_in, values_in
+from gridmate.analysis.engine.paths import (
+    Paths,
+    cell_at,
+    data_tables,
+    functions_of,
+    place_of,
+    places_in,
+    regions_in,
+    values_in,
+)
 from gridmate.analysis.engine.rewriting import Meanings, reads_a_spill
 from gridmate.analysis.engine.shortcuts import Shortcuts, Writer
 from gridmate.analysis.engine.subtotals import SKIPPING_HIDDEN_ROWS
@@ -59,14 +68,13 @@ class Loader:
         self._paths = paths
         self._runs = runs
         self._facts = facts
-        self._live_spills: set[Place] = set()
         self._meanings = Meanings(base, graph.resolver if base.names is graph.workbook.names else Resolver(base))
         self._helper = HelperSheet()
         self._ready: dict[tuple[Run, Formula, Resolver, bool], Formula] = {}
         self._tables = data_tables(graph, paths.parts)
-        self.table_cells = {(table.sheet, *at) for table in self._tables for at in table.area.positions()}
+        self.table_cells = {place for table in self._tables for place in places_in(table.sheet, table.area)}
         in_graph = Meanings(graph.workbook, graph.resolver)
-        self.plain = {run: in_graph.plain(run.formula, _first(run)) for run in paths.parts if run.formula}
+        self.plain = {run: in_graph.plain(run.formula, place_of(run.region)) for run in paths.parts if run.formula}
         self.functions = {run: in_graph.functions(formula) for run, formula in self.plain.items()}
         self._used = frozenset[str]().union(*self.functions.values())
         if "INDIRECT" in self._used:
@@ -76,7 +84,7 @@ class Loader:
         """A fault in one cell of an array is one of all."""
         whole = dict(faults)
         for anchor, area, _ in self._arrays if faults else ():
-            places = _places(anchor[0], area)
+            places = places_in(anchor[0], area)
             if reason := next(filter(None, map(faults.get, places)), None):
                 whole |= {place: faults.get(place, reason) for place in places if place in self._runs}
         return whole
@@ -87,7 +95,7 @@ class Loader:
 
     def why_not_mended(self, run: Run) -> str | None:
         try:
-            self._mended(self.plain[run], _first(run), self._takes_arrays(_first(run)))
+            self._mended(self.plain[run], place_of(run.region), self._takes_arrays(place_of(run.region)))
         except NotMendedError as form:
             return str(form)
         return None
@@ -108,8 +116,7 @@ class Loader:
         if self._facts:
             job.intersecting = {place for place in formulas if not self._takes_arrays(place)}
             if self._facts.spilled is not None:
-                self._live_spills.update(formulas.keys() - job.intersecting - job.arrays.keys())
-                self._meanings.live_spills = self._live_spills
+                self._meanings.live_spills = formulas.keys() - job.intersecting - job.arrays.keys()
             self._add_unmarked_arrays(job, changed)
         else:
             job.intersecting = self._never_spilling(job, formulas)
@@ -157,7 +164,7 @@ class Loader:
     def _formulas(self, changed: Collection[Place], faults: Collection[Place]) -> dict[Place, Formula]:
         formulas = {}
         for place, run in self._runs.items():
-            formula = self._base.sheets_by_id[place[0]].cell(*place[1:]).formula if place in changed else run.formula
+            formula = cell_at(self._base, place).formula if place in changed else run.formula
             if formula and place not in faults and place not in self.table_cells:
                 formulas[place] = formula
         return formulas
@@ -172,8 +179,8 @@ class Loader:
                 if not (is_subtotal or (run.formula and "ISFORMULA" in self._used)):
                     continue
                 other = f"{min(is_subtotal)}(9,0,#REF!)" if is_subtotal else "0"
-                for place in _places(run.sheet, part):
-                    if self._base.sheets_by_id[run.sheet].cell(*place[1:]).formula:
+                for place in places_in(run.sheet, part):
+                    if cell_at(self._base, place).formula:
                         yield place, FormulaText(f"=IF(TRUE,{_literal(values.get(place))},{other})")
 
     def _add_arrays(self, job: Job, formulas: Collection[Place], faults: Collection[Place]) -> set[Place]:
@@ -184,12 +191,12 @@ class Loader:
             if anchor in formulas:
                 (job.spills if kind == "spill" else job.arrays)[anchor] = area
                 if kind == "array" or spilled is None:
-                    filled.update(_places(anchor[0], area))
+                    filled.update(places_in(anchor[0], area))
         for anchor, places in (spilled or {}).items():
             if anchor in formulas:
                 filled.update(places)
         job.data_tables = [table for table in self._tables if (table.sheet, *table.area[:2]) not in faults]
-        return filled.union(*(_places(table.sheet, table.area) for table in job.data_tables))
+        return filled.union(*(places_in(table.sheet, table.area) for table in job.data_tables))
 
     def _never_spilling(self, job: Job, formulas: Collection[Place]) -> set[Place]:
         """A mirror does not tell which formulas may spill, and a range of those costs the square of their number."""
@@ -211,16 +218,17 @@ class Loader:
     def _add_loops(self, job: Job, formulas: Collection[Place], values: Mapping[Place, Value]) -> None:
         loops = find_loops(self._graph, among=self._paths.parts)
         regions = [region for loop in loops.found for region in loop]
-        looped = {place for sheet, area in regions for place in _places(sheet, area)} if loops.complete else formulas
+        looped = {place for sheet, area in regions for place in places_in(sheet, area)} if loops.complete else formulas
         job.looped = {place: values.get(place) for place in looped if place in formulas}
 
     def _add_formulas(
         self, job: Job, formulas: Mapping[Place, Formula], changed: Collection[Place], reads: list[Region]
     ) -> None:
         """A helper's cell in a loop would have no value to start from, so the runs of a loop take no shortcuts."""
-        movable = () if self._facts else changed
-        if not self._facts:
-            self._helper.find_room(self._base, [*reads, *regions_of(changed)])
+        movable = _inputs(job)
+        if not self._facts:  # A file has no scenarios, and its spills may grow over any empty cell.
+            movable.update(changed)
+            self._helper.find_room(self._base, [*reads, *regions_of(movable)])
         shortcuts = Shortcuts(self._base, self._graph, self._paths.parts, job.contents, movable, self._helper)
         looped = {self._runs[place] for place in job.looped}
 
@@ -258,17 +266,9 @@ class Loader:
         return not self._facts or place in self._graph.resolver.arrays or self._facts.may_spill(place)
 
 
-def _first(run: Run) -> Place:
-    return run.sheet, run.area.top, run.area.left
-
-
 def _inputs(job: Job) -> set[Place]:
     """Of its data tables. The engine fills a table with #REF! if one of them is an array, or may spill."""
     return {(table.sheet, *at) for table in job.data_tables for at in (table.row_input, table.column_input) if at}
-
-
-def _places(sheet: int, area: Area) -> list[Place]:
-    return [(sheet, row, column) for row, column in area.positions()]
 
 
 def _literal(value: Value) -> str:

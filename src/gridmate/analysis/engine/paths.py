@@ -16,6 +16,7 @@ from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.dependencies.walk import Direction, Walk
 from gridmate.workbook.formula_text import arguments_of
+from gridmate.workbook.formulas import Formula
 from gridmate.workbook.sheet import Cell
 from gridmate.workbook.values import Value
 from gridmate.workbook.workbook import Workbook
@@ -132,6 +133,26 @@ def functions_of(run: Run) -> frozenset[str]:
 
 def place_of(region: Region) -> Place:
     return region.sheet, region.area.top, region.area.left
+
+
+def places_in(sheet: int, area: Area) -> list[Place]:
+    return [(sheet, row, column) for row, column in area.positions()]
+
+
+def cell_at(workbook: Workbook, place: Place) -> Cell:
+    return workbook.sheets_by_id[place[0]].cell(place[1], place[2])
+
+
+def users_of(graph: Graph, words: Iterable[str]) -> Iterator[Run]:
+    """The formulas that mention one of these names or tables, or a name that leads to one. They are case folded."""
+    known = set(words)
+
+    def mentions(formula: Formula) -> bool:
+        return any(mention.word in known for mention in syntax_of(formula).mentions)
+
+    while more := {name.name.casefold() for name in graph.workbook.names if mentions(name.formula)} - known:
+        known |= more
+    return (run for run in graph.runs() if run.formula and mentions(run.formula))
 
 
 def _read(parts: Parts) -> set[Region]:

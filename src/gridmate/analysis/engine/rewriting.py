@@ -21,11 +21,11 @@ _LAMBDA = re.compile(r"=\s*LAMBDA\(", re.IGNORECASE)
 class Meanings:
     """Gives formulas with no names or tables in them. A named LAMBDA stays, since it may call itself."""
 
-    def __init__(self, workbook: Workbook, resolver: Resolver, live_spills: Container[Place] = ()) -> None:
-        """The spills of `live_spills` are left for the engine to measure. Any other is taken at its present size."""
+    def __init__(self, workbook: Workbook, resolver: Resolver) -> None:
         self.workbook = workbook
         self.resolver = resolver
-        self.live_spills = live_spills
+        self.live_spills: Container[Place] = ()
+        """These are left for the engine to measure. Any other spill is taken at its present size."""
 
     def plain(self, formula: Formula, place: Place) -> Formula:
         """It serves for the other cells of a fill too, unless it reads a spill."""

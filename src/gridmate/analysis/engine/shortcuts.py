@@ -5,7 +5,6 @@ put on the helper sheet, and an exact look-up of a key that no scenario moves is
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, partial
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from gridmate.analysis.engine.job import Content, Place
 from gridmate.analysis.engine.paths import Parts, values_in
 from gridmate.analysis.engine.rewriting import prefix_of
 from gridmate.analysis.engine.subtotals import SKIPPING_HIDDEN_ROWS
+from gridmate.text.words import folded
 from gridmate.workbook.addresses import Area, Region, cell_name
 from gridmate.workbook.areas import bounds
 from gridmate.workbook.dependencies.graph import Graph
@@ -118,7 +118,7 @@ def steady_look_up(graph: Graph, parts: Parts, run: Run, reading: Reading) -> Lo
 
 
 class Shortcuts:
-    """`typed` has the values that the engine is given. `movable` are the cells that scenarios may set."""
+    """`typed` has the values that the engine is given. `movable` are the cells that scenarios or data tables set."""
 
     def __init__(
         self,
@@ -137,6 +137,7 @@ class Shortcuts:
         self._helper = helper
         self._first_rows = cache(self._index)
         self._stays_full = cache(self._is_always_full)
+        self._may_be_set = cache(self._has_movable)
 
     def writer(self, run: Run, plain: Formula) -> Writer:
         """For a run that is in no loop. Its cells are to be written from the top left, as running totals grow."""
@@ -165,12 +166,13 @@ class Shortcuts:
         (reference,) = reading.references
         function, prefix = reading.function, self._prefix(run, reference)
         region = _region(self._graph, run, reference)
-        is_abroad = region and region.sheet != run.sheet and _is_calculated(self._graph, self._parts, region)
+        is_abroad = region and region.sheet != run.sheet and self._helper.has_room(region.sheet)
+        goes_home = region and is_abroad and _is_calculated(self._graph, self._parts, region)
 
         def write(row: int, column: int) -> str:
             area = reference.area(row, column)
             text = area and self._helper.total(function, prefix, area)
-            if not text and area and region and is_abroad:
+            if not text and area and region and goes_home:
                 text = self._helper.total_at_home(function, prefix, Region(region.sheet, area))
             return text or reading.unchanged(row, column)
 
@@ -207,8 +209,8 @@ class Shortcuts:
 
     def _index(self, keys: Region) -> dict[str, int]:
         rows: dict[str, int] = {}
-        for place in values_in(self._base, [keys]):
-            if (key := self._typed.get(place)) is not None:
+        for place, key in values_in(self._base, [keys]).items():
+            if self._typed.get(place) is not None:
                 rows.setdefault(_loosely(key), place[1])
         return rows
 
@@ -235,7 +237,7 @@ class Shortcuts:
             return False
         return len(values_in(self._base, [region])) == region.area.size
 
-    def _may_be_set(self, region: Region) -> bool:
+    def _has_movable(self, region: Region) -> bool:
         return any(sheet == region.sheet and region.area.contains(row, column) for sheet, row, column in self._movable)
 
     def _prefix(self, run: Run, reference: Reference) -> str:
@@ -276,4 +278,4 @@ def _loosely(key: Content) -> str:
     """The same for any two keys that the engine may take for equal."""
     if type(key) in (int, float):
         return f"{key:.12g}"
-    return unicodedata.normalize("NFKD", str(key)).casefold()
+    return folded(str(key))

@@ -8,6 +8,7 @@ from gridmate.analysis.query.held import connection
 from gridmate.analysis.query.statement import Uses
 from gridmate.analysis.query.views import Report, View, create_view
 from gridmate.errors import Code, Refusal
+from gridmate.text.phrases import excerpt
 from gridmate.workbook.values import Value
 
 MAX_ROWS = 500
@@ -71,4 +72,4 @@ def _value(item: object) -> Value:
     if isinstance(item, Decimal):
         return float(item)
     text = str(item).removesuffix(" 00:00:00") if isinstance(item, date | time) else str(item)
-    return text if len(text) <= MAX_TEXT_CHARS else text[:MAX_TEXT_CHARS] + "…"
+    return excerpt(text, MAX_TEXT_CHARS)

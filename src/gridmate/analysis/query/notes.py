@@ -16,6 +16,7 @@ from gridmate.analysis.query.views import (
     Report,
 )
 from gridmate.context.index import SheetIndex
+from gridmate.text.phrases import count
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Range, cell_name, column_letters
 from gridmate.workbook.layout.display import show_number
 from gridmate.workbook.layout.tables import MAX_GAP_ROWS
@@ -56,7 +57,7 @@ def _hidden(index: SheetIndex, table: QueryTable, report: Report, uses: Uses) ->
 
 
 def _what_was_read(table: QueryTable, report: Report, uses: Uses) -> str:
-    text = f"{table.name} is {Range(table.sheet.name, table.area)}: {_counted(report.rows, 'row')} read"
+    text = f"{table.name} is {Range(table.sheet.name, table.area)}: {count(report.rows, 'row')} read"
     if table.header_rows:
         text += f", under the names in row {' and '.join(map(str, table.header_rows))}"
     else:
@@ -134,7 +135,7 @@ def _shared_units(table: QueryTable, columns: list[ColumnReport]) -> Iterator[st
 def _on_column(table: QueryTable, column: ColumnReport, uses: Uses) -> Iterator[str]:
     name, letters = table.columns[column.place], column_letters(table.area.left + column.place)
     if sum(unit is not None for unit, _ in column.units) > 1:
-        counts = ", ".join(f"{unit or 'none'} in {_counted(count, 'cell')}" for unit, count in column.units)
+        counts = ", ".join(f"{unit or 'none'} in {count(cells, 'cell')}" for unit, cells in column.units)
         yield (
             f"{name} mixes currencies or units ({counts}), so a sum or ranking across them means nothing. "
             f'"{name}{UNIT_SUFFIX}" has that of each cell.'
@@ -142,18 +143,18 @@ def _on_column(table: QueryTable, column: ColumnReport, uses: Uses) -> Iterator[
     if unfit := column.unfit:
         text = f' ("{unfit.first_text[:_QUOTED_CHARS]}")' if unfit.first_text else ""
         yield (
-            f"{name} has {_counted(unfit.number, 'cell')} with an error or with text among numbers, read as NULL; the "
+            f"{name} has {count(unfit.number, 'cell')} with an error or with text among numbers, read as NULL; the "
             f'first is {letters}{unfit.first_row}{text}. "{name}{TEXT_SUFFIX}" has each cell\'s own text.'
         )
     if written := column.written:
         yield (
-            f"{name} has {_counted(written.number, 'number')} stored as text, first in {letters}{written.first_row} "
+            f"{name} has {count(written.number, 'number')} stored as text, first in {letters}{written.first_row} "
             f'("{written.first_text}"). They count here as {show_number(written.total or 0, 12)} in all, but '
             f"Excel's SUM passes over them. \"{name}{TEXT_SUFFIX}\" has each cell's own text."
         )
     if ambiguous := column.ambiguous:
         yield (
-            f'{name} has {_counted(ambiguous.number, "text")} such as "{ambiguous.first_text}" in '
+            f'{name} has {count(ambiguous.number, "text")} such as "{ambiguous.first_text}" in '
             f"{letters}{ambiguous.first_row}, which could have either decimal mark. A point was assumed."
         )
     filled = f'"{name}{FILLED_SUFFIX}" has the label above in each blank.'
@@ -169,10 +170,6 @@ def _on_column(table: QueryTable, column: ColumnReport, uses: Uses) -> Iterator[
             yield f"{name} has blanks under its labels, as if they headed groups. They are NULL; {filled}"
         case "maybe merged" if not uses.has_star:
             yield f"{name} has blanks, read as NULL. They may be merged cells, which cannot be seen here; {filled}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _listed(items: Sequence[object]) -> str:

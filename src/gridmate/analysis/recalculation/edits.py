@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property
 
 from gridmate.analysis.engine.job import Place
-from gridmate.analysis.engine.paths import place_of
+from gridmate.analysis.engine.paths import cell_at, place_of, places_in, users_of
 from gridmate.analysis.engine.rewriting import Meanings
 from gridmate.analysis.engine.subtotals import SKIPPING_HIDDEN_ROWS
 from gridmate.protocol.changes import CellError
@@ -13,10 +13,8 @@ from gridmate.workbook.areas import regions_of
 from gridmate.workbook.dependencies.graph import Graph, read_by
 from gridmate.workbook.dependencies.resolver import table_headers
 from gridmate.workbook.dependencies.runs import Run
-from gridmate.workbook.dependencies.syntax import syntax_of
 from gridmate.workbook.effects import LinesShifted, SheetDropped
 from gridmate.workbook.following import Trail, moved_workbook
-from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layers import FILTERS, HIDDEN
 from gridmate.workbook.layers.lines import is_rows
 from gridmate.workbook.layers.lookup import LineSet
@@ -60,7 +58,7 @@ class Edits:
         self._spilling = cache(lambda sheet: spilling(edited.sheets_by_id[sheet].name))
 
     def cell(self, place: Place) -> Cell:
-        return self.edited.sheets_by_id[place[0]].cell(place[1], place[2])
+        return cell_at(self.edited, place)
 
     def old_cell(self, place: Place) -> Cell:
         sheet = self.before.sheets_by_id.get(place[0])
@@ -111,7 +109,7 @@ class Edits:
         for sheet in self.edited.sheets:
             is_copy = sheet.id not in self.before.sheets_by_id
             for area, kind in (sheet if is_copy else self._old_sheet(sheet)).arrays:
-                anchor, *places = ((sheet.id, *at) for at in area.positions())
+                anchor, *places = places_in(sheet.id, area)
                 if kind == "spill" and self.cell(anchor).formula:
                     found[anchor] = [place for place in places if not self.is_typed_over(place)]
         return found
@@ -161,8 +159,7 @@ class Edits:
                 moved = self.trail.region(Region(sheet.id, area))
                 if moved is None:
                     continue
-                places = ((sheet.id, *at) for at in moved.area.positions())
-                if moved.area.size != area.size or not self.written.isdisjoint(places):
+                if moved.area.size != area.size or not self.written.isdisjoint(places_in(*moved)):
                     yield place_of(moved)
         opened = {place[0] for place in self.written if self.cell(place)[:2] == (None, None)}
         opened.update(move.sheet for move in self.trail.moves if isinstance(move, LinesShifted))
@@ -171,18 +168,9 @@ class Edits:
             yield from filter(self.is_blocked_spill, places)
 
     def _users_of_changed_words(self) -> Iterator[Run]:
-        words = self._changed_words()
-        if not words:
-            return
-
-        def mentions(formula: Formula) -> bool:
-            return any(mention.word in words for mention in syntax_of(formula).mentions)
-
-        while more := {name.name.casefold() for name in self.edited.names if mentions(name.formula)} - words:
-            words |= more
-        for run in self.graph.runs():
-            if run.formula and (mentions(run.formula) or "INDIRECT" in run.untraceable):
-                yield run
+        if words := self._changed_words():
+            yield from users_of(self.graph, words)
+            yield from (run for run in self.graph.runs() if "INDIRECT" in run.untraceable)
 
     def _changed_words(self) -> set[str]:
         """The names and tables that came, went or mean something else."""

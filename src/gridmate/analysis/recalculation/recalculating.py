@@ -9,7 +9,7 @@ from gridmate.analysis.engine.calculation import Calculation, with_cells
 from gridmate.analysis.engine.cost import foreseen
 from gridmate.analysis.engine.job import Computed, Place
 from gridmate.analysis.engine.loading import FileFacts
-from gridmate.analysis.engine.paths import Parts, cells_of, parts_in, paths_of, regions_in
+from gridmate.analysis.engine.paths import Parts, cells_of, parts_in, paths_of, places_in, regions_in
 from gridmate.analysis.engine.workers import TimedWorker, own_engine
 from gridmate.analysis.recalculation.downstream import Downstream, all_guesses, readers
 from gridmate.analysis.recalculation.edits import Edits
@@ -20,6 +20,7 @@ from gridmate.workbook.areas import regions_of
 from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.following import Trail
 from gridmate.workbook.layers import ARRAYS, Array
+from gridmate.workbook.references import range_of
 from gridmate.workbook.results import Position, Results, SheetResults
 from gridmate.workbook.sheet import Cell
 from gridmate.workbook.values import Value, same_value
@@ -150,7 +151,7 @@ class _Recalculating:
 
     def _unknown_spill(self, anchor: Place, area: Area | None) -> Area | None:
         """It keeps its size, unless Excel would then take a typed cell for one of its own, and overwrite it."""
-        places = ((anchor[0], *at) for at in area.positions()) if area else ()
+        places = places_in(anchor[0], area) if area else []
         return None if any(place != anchor and self._edits.is_typed_over(place) for place in places) else area
 
     def _reached(self) -> Parts:
@@ -236,7 +237,7 @@ class _Recalculating:
         return results.sheets[name]
 
     def _ranges(self, places: Iterable[Place]) -> list[Range]:
-        return [Range(self._edits.edited.sheets_by_id[sheet].name, area) for sheet, area in regions_of(places)]
+        return [range_of(self._edits.edited, region) for region in regions_of(places)]
 
     def _notes(self) -> Iterator[str]:
         if self._edits.has_no_values and self._values:

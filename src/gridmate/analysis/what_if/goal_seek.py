@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from gridmate.analysis.engine.paths import cell_at, place_of
 from gridmate.analysis.engine.workers import TimedWorker, with_engine
 from gridmate.analysis.what_if.outcomes import Scenarios, all_set_to
 from gridmate.protocol.analysis import GoalPoint
@@ -71,7 +72,7 @@ class Sought(NamedTuple):
 
 async def goal_seek(graph: Graph, changed: Region, target: Region, goal: float, seconds: float) -> Sought:
     def job(timed: TimedWorker) -> Sought:
-        present = graph.workbook.sheets_by_id[changed.sheet].cell(*changed.area[:2]).value
+        present = cell_at(graph.workbook, place_of(changed)).value
         scenarios = Scenarios(timed, graph, [target], all_set_to(changed, 0))
         scenarios.require_answers()
         obstacles = []

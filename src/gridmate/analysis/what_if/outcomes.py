@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gridmate.analysis.engine.calculation import Calculation, with_cells
 from gridmate.analysis.engine.job import Answer, Place, agree
-from gridmate.analysis.engine.paths import cells_of, place_of, upstream
+from gridmate.analysis.engine.paths import cell_at, cells_of, place_of, upstream
 from gridmate.analysis.engine.workers import TimedWorker, with_engine
 from gridmate.errors import Code, Refusal
 from gridmate.workbook.addresses import Range, Region
@@ -140,7 +140,7 @@ class Scenarios:
         return f"{fault}, and INDIRECT or OFFSET may read it" if is_guessed else fault
 
     def _value(self, place: Place) -> Value:
-        return self._present.sheets_by_id[place[0]].cell(*place[1:]).value
+        return cell_at(self._present, place).value
 
 
 async def what_if(graph: Graph, changes: Changes, watch: Sequence[Region], seconds: float) -> list[Outcome]:
