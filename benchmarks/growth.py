@@ -18,7 +18,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from benchmarks.usage import cpu_seconds, peak_megabytes
-from benchmarks.what_if_size import AT_ONCE, SECONDS
+from benchmarks.what_if_size import AT_ONCE, DEADLINE, SECONDS
 from benchmarks.workbooks import AMOUNTS, branches, input_and_total, ledger, notes, timeline
 from gridmate.analysis.audit.report import audit_report
 from gridmate.analysis.query import Catalog, query
@@ -38,8 +38,6 @@ FACTOR = 10
 MEMORY_CAP = 1024**3
 # A larger workbook fits the processor's caches worse, and a busy machine's CPU times vary. A square would give 100.
 ALLOWANCE = 2
-# It goes by the clock, and must not stop a job on a busy machine.
-DEADLINE = 600
 _CACHE = type(lru_cache(abs))
 REQUEST = ContextRequest("What is the total amount?")
 INSERT = InsertOrDelete(op="insert", sheet="Data", range="3:3")

@@ -30,6 +30,7 @@ AMOUNTS = {
     "chain": Amounts(lambda row: f"=C{row - 1}+Summary!$B$1" if row > 2 else "=2*Summary!$B$1"),
     "conditions": Amounts(lambda row: f"=IF(B{row}>Summary!$D$1,B{row},0)*Summary!$B$1"),
     "look-ups": Amounts(lambda row: f"=VLOOKUP(B{row},$B:$B,1,FALSE)*Summary!$B$1"),
+    "calculated look-ups": Amounts(lambda row: f"=VLOOKUP(B{row}+0,$B:$B,1,FALSE)*Summary!$B$1"),
     "unlike": Amounts(lambda row: f"=(B{row}+{row})*Summary!$B$1", lambda row: 2.0 * row),
     "unlike chain": Amounts(
         lambda row: f"=C{row - 1}+{row}*Summary!$B$1" if row > 2 else "=2*Summary!$B$1",

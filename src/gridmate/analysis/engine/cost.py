@@ -23,7 +23,7 @@ MAX_FORMULAS = 250_000
 # Each different formula is traced and rewritten once, however far it is filled.
 _EACH_RUN = 1.8e-4
 _EACH_RUNS_REFERENCE = 2.5e-5
-_EACH_CELL = 4.5e-5
+_EACH_CELL = 5e-5
 _EACH_CELLS_REFERENCE = 4e-6
 _EACH_CELLS_CALL = 3.5e-5
 # For a total or a look-up that takes a shortcut.
