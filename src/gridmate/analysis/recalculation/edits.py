@@ -15,6 +15,7 @@ from gridmate.workbook.dependencies.resolver import table_headers
 from gridmate.workbook.dependencies.runs import Run
 from gridmate.workbook.effects import LinesShifted, SheetDropped
 from gridmate.workbook.following import Trail, moved_workbook
+from gridmate.workbook.formulas import Formula
 from gridmate.workbook.layers import FILTERS, HIDDEN
 from gridmate.workbook.layers.lines import is_rows
 from gridmate.workbook.layers.lookup import LineSet
