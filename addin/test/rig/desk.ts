@@ -3,7 +3,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
 import { Sync } from "../../src/sync/sync";
 import type { Timing } from "../../src/sync/timing";
-import { type Area, cellArea, formatArea, WHOLE_SHEET } from "../../src/workbook/addresses";
+import { type Area, cellArea, formatArea, span, WHOLE_SHEET } from "../../src/workbook/addresses";
 import type { Workbook } from "../../src/workbook/workbook";
 import { type Book, isFilled, type Sheet } from "../excel/book";
 import { FakeExcel } from "../excel/excel";
@@ -151,18 +151,23 @@ function contentOf(book: Book, limits: Map<string, number>): object {
   };
 }
 
-function arrayAround(sheet: Sheet, row: number, column: number): Area | null {
-  const { formula } = sheet.get(row, column);
-  return sheet.usedArea(WHOLE_SHEET, (cell) => cell.savedAsArray !== undefined && cell.formula === formula);
+function arraysByFormula(sheet: Sheet): Map<string | undefined, Area> {
+  const areas = new Map<string | undefined, Area>();
+  sheet.each(WHOLE_SHEET, ({ savedAsArray, formula }, row, column) => {
+    const cell = cellArea(row, column);
+    if (savedAsArray !== undefined) areas.set(formula, span(areas.get(formula) ?? cell, cell));
+  });
+  return areas;
 }
 
 function sheetContent(sheet: Sheet, lastRow: number): object {
   const cells: Record<string, unknown[]> = {};
   const spills: Record<string, string> = {};
   const arrays: Record<string, string> = {};
+  const arrayAreas = arraysByFormula(sheet);
   sheet.each({ ...WHOLE_SHEET, bottom: lastRow }, (cell, row, column) => {
     const address = formatArea(cellArea(row, column));
-    const array = cell.savedAsArray === undefined ? null : arrayAround(sheet, row, column);
+    const array = cell.savedAsArray === undefined ? null : arrayAreas.get(cell.formula);
     if (array) arrays[formatArea(array)] = cell.savedAsArray ? "array" : "data_table";
     const follows = array && (array.top !== row || array.left !== column);
     const formula = follows ? null : (cell.formula ?? null);

@@ -1,6 +1,7 @@
 """Serves the hub on a port until standard input closes, with one more route that shows a whole mirror to the tests."""
 
 import asyncio
+import gc
 import sys
 from dataclasses import asdict
 
@@ -80,4 +81,6 @@ async def main():
         await asyncio.to_thread(sys.stdin.read)
 
 
+# As the `gridmate` command does.
+gc.set_threshold(20_000, 20, 100)
 asyncio.run(main())
