@@ -1,10 +1,10 @@
 """The package as a user gets it: a wheel built from the sdist, and run away from the checkout."""
 
 import re
+import shutil
 import ssl
 import subprocess
 import sys
-import tarfile
 import zipfile
 
 import httpx2
@@ -32,8 +32,7 @@ def sdist(tmp_path_factory):
 
 @pytest.fixture
 def source(sdist, tmp_path):
-    with tarfile.open(sdist) as archive:
-        archive.extractall(tmp_path / "source", filter="data")
+    shutil.unpack_archive(sdist, tmp_path / "source")
     return next((tmp_path / "source").iterdir())
 
 

@@ -8,7 +8,7 @@ from gridmate.workbook.formula_text import BRACKETS, COLUMN_NAME, QUOTED_NAME, S
 _STORED_FORM = re.compile(r"_xl|\[")
 _PIECE = re.compile(
     rf"""{STRING}
-    | '\[(?P<quoted_book>\d{{1,6}})\](?P<quoted_sheet>(?:[^']|'')*+)'!
+    | '\[(?P<quoted_book>\d{{1,6}})\](?P<quoted_sheet>(?>(?:[^']|'')*))'!
     | {QUOTED_NAME}
     | (?<![\w.\]])\[(?P<book>\d{{1,6}})\](?P<sheet>[\w.:]*+|\#REF)!
     | (?i:\[\[\#This\ Row\],\ ?)(?P<columns>{COLUMN_NAME}(?::{COLUMN_NAME})?)\]
@@ -17,7 +17,7 @@ _PIECE = re.compile(
     | {BRACKETS}
     | \[(?s:.*)                        # never closed, and trying each later bracket would take quadratic time
     | (?<![\w.])_xlfn\.(?P<operator>SINGLE|ANCHORARRAY)\(
-    | (?<![\w.])(?P<prefix>(?:_xl(?:fn|ws|pm|udf|eta|l|nm)\.)++)
+    | (?<![\w.])(?P<prefix>(?>(?:_xl(?:fn|ws|pm|udf|eta|l|nm)\.)+))
     | (?<![\w.])_xlop\.(?P<optional>[\w.]++)
     | [()]""",
     re.VERBOSE,

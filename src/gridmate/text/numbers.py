@@ -33,7 +33,7 @@ CURRENCY_CODES = (
     "USD|EUR|GBP|CHF|JPY|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|NGN|ZAR|NZD|HKD|SGD|RMB|KRW|TWD|THB|MYR|IDR|PHP|VND|PKR|BDT"
     "|LKR|AED|SAR|QAR|KWD|BHD|OMR|ILS|TRY|EGP|KES|GHS|TZS|UGX|XOF|XAF|BRL|MXN|ARS|CLP|COP|CZK|HUF|RON|BGN|ISK|RUB|UAH|KZT"
 )
-DIGITS_IN_PROSE = r"\d++(?:[.,]\d++)*+"
+DIGITS_IN_PROSE = r"\d++(?>(?:[.,]\d++)*)"
 """For a pattern that splits prose into words and must keep `1,234.5` in one piece."""
 
 # No number is longer, and refusing by length keeps the cost of a long text constant.
@@ -52,12 +52,12 @@ _EXPONENT = r"[eE][-+]?[0-9]{1,3}"
 _NUMBER = re.compile(
     rf"""
     (?P<rough>[~≈]|c\.|about|approx\.?)?
-    (?P<before>(?:[-+(\ ]|{_CURRENCY.pattern})*+)
-    (?P<digits>[.,]?\d(?:[\d.,'\ ]*\d)?+)
-    (?P<exponent>{_EXPONENT})?+
+    (?P<before>(?>(?:[-+(\ ]|{_CURRENCY.pattern})*))
+    (?P<digits>[.,]?\d(?>(?:[\d.,'\ ]*\d)?))
+    (?>(?P<exponent>{_EXPONENT})?)
     (?P<after>
-        (?P<closing>(?:[-)%\ ]|{_KNOWN_CURRENCY})*+)
-        (?P<scale>{_SCALE.replace(" ", "[ ]")})?+
+        (?P<closing>(?>(?:[-)%\ ]|{_KNOWN_CURRENCY})*))
+        (?>(?P<scale>{_SCALE.replace(" ", "[ ]")})?)
         (?P<unit>\D{{0,24}})
     )
     """,
@@ -67,7 +67,7 @@ _NUMBER = re.compile(
 # which would take quadratic time.
 _IN_PROSE = re.compile(
     r"(?<![\w.])(?<!\d,)(?P<bracket>\()?(?:(?<![%)])[-+])?"
-    rf"(?:(?:{_KNOWN_CURRENCY}) ?-?)?(?:{DIGITS_IN_PROSE}|\.\d++)(?:{_EXPONENT})?+"
+    rf"(?:(?:{_KNOWN_CURRENCY}) ?-?)?(?:{DIGITS_IN_PROSE}|\.\d++)(?>(?:{_EXPONENT})?)"
     rf"(?: ?(?:{_SCALE}|[xX]\b)|(?!\w))(?(bracket)\))"
 )
 _LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}(?!,)"

@@ -14,7 +14,7 @@ _CORNER = r"(?:\$?([A-Za-z]{1,3}))?(?:\$?([0-9]{1,7}))?"
 _AREA = re.compile(rf"{_CORNER}(?:(:){_CORNER})?")
 _PLAIN_SHEET = re.compile(r"[^\W\d][\w.]*")
 _LOOKS_LIKE_AN_ADDRESS = re.compile(r"[A-Z]{1,3}[0-9]+|(R[0-9]*)?(C[0-9]*)?|TRUE|FALSE", re.IGNORECASE)
-_LIST_ITEM = re.compile(r"(?:'[^']*'|\[(?:[^\[\]]|\[[^\[\]]*\])*+\]|[^,])+")
+_LIST_ITEM = re.compile(r"(?:'[^']*'|\[(?>(?:[^\[\]]|\[[^\[\]]*\])*)\]|[^,])+")
 
 
 @cache

@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
-STRING = r'(?:"[^"]*+")++'
-QUOTED_NAME = r"'(?:[^']|'')*+'"
-COLUMN_NAME = r"\[(?:'.|[^\[\]'])*+\]"
+STRING = r'(?>(?:"[^"]*+")+)'
+QUOTED_NAME = r"'(?>(?:[^']|'')*)'"
+COLUMN_NAME = r"\[(?>(?:'.|[^\[\]'])*)\]"
 """An apostrophe escapes the next character."""
-BRACKETS = rf"\[(?:'.|[^\[\]']|{COLUMN_NAME})*+\]"
+BRACKETS = rf"\[(?>(?:'.|[^\[\]']|{COLUMN_NAME})*)\]"
 # Some files have #ref! in their defined names.
 ERROR = r"\#(?:DIV/0!|N/A|ref!|[A-Z]++[!?])"
 WORD = r"[\w.\\?]++"
@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     | (?P<sheet>(?<!'){QUOTED_NAME}!)
     | (?P<error>{ERROR})
     | (?P<call>{WORD}\()
-    | (?P<selector>(?:{WORD})?+(?<!'){BRACKETS})
+    | (?P<selector>(?>(?:{WORD})?)(?<!'){BRACKETS})
     | (?P<word>{WORD})
     | (?P<space>\s++)
     | (?P<stray>["'\[\]])

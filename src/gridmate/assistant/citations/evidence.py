@@ -19,7 +19,7 @@ from gridmate.text.numbers import find_numbers
 from gridmate.workbook.layout.units import scale_stated
 from gridmate.workbook.references import try_locate
 
-_QUOTED_TEXT = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_QUOTED_TEXT = re.compile(r'"(?>(?:[^"\\]|\\.)*)"')
 _PAGE = re.compile(r"Page \d+(?=: )")
 # An excerpt is stored with the reply and read in a narrow pane.
 _MAX_LINE_CHARS = 240

@@ -15,7 +15,7 @@ from gridmate.memory.documents import notation
 # PDFium joins a word that is hyphenated over two lines with one of these.
 _HYPHEN = re.compile("[\x02\ufffe]")
 # Dots that lead the eye across a table are no word.
-_WORD = re.compile(r"(?:(?!\.{4})\S)++|(?P<leader>\.++)")
+_WORD = re.compile(r"(?>(?:(?!\.{4})\S)+)|(?P<leader>\.++)")
 _DIGIT = re.compile(r"\d")
 # These are shares of the text's height.
 _LEAST_LEVEL = 0.5
