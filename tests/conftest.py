@@ -71,10 +71,18 @@ def redis():
         yield server
 
 
-@pytest.fixture
-def team(postgres, redis):
-    """The settings for an empty Postgres database and Redis."""
+@pytest.fixture(scope="session")
+def template_database(postgres):
+    """A module whose Postgres databases must begin with no tables overrides this with None."""
     url = postgres.new_database()
+    asyncio.run(migrate(Settings(database_url=url)))
+    return url
+
+
+@pytest.fixture
+def team(postgres, template_database, redis):
+    """The settings for an empty Postgres database and Redis."""
+    url = postgres.new_database(copy_of=template_database)
     yield {"database_url": url, "redis_url": redis.emptied()}
     postgres.drop_database(url)
 

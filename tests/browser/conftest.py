@@ -1,8 +1,9 @@
 import pytest
 import pytest_asyncio
 
-from tests.support.browser import open_context, start_chromium
+from tests.support.browser import forget_site, start_chromium, watched
 from tests.support.pane import Pane
+from tests.support.services import lasting_port
 
 
 @pytest.fixture
@@ -17,10 +18,22 @@ async def chromium():
         yield started
 
 
+@pytest.fixture(scope="session")
+def port():
+    """The same for each test's hub, since Chromium keeps compiled code by its address."""
+    return lasting_port()
+
+
+@pytest.fixture
+async def hub(hub_settings, hubs, port):
+    return await hubs(port=port, **hub_settings)
+
+
 @pytest.fixture
 async def browser(chromium, hub):
-    """Closes before the hub does."""
-    async with open_context(chromium) as context:
+    """Its pages close before the hub does."""
+    await forget_site(chromium, hub)
+    async with watched(chromium) as context:
         yield context
 
 

@@ -8,7 +8,7 @@ import re
 from playwright.async_api import expect
 from redis.asyncio import Redis
 
-from tests.support.browser import open_context
+from tests.support.browser import watched
 from tests.support.fake_claude_script import Call, Reply
 from tests.support.hub import gridmate
 from tests.support.pane import DCF, Pane
@@ -29,7 +29,7 @@ async def test_hostile_formula_needs_a_click_payroll_never_leaves_and_all_is_on_
 ):
     caplog.set_level(logging.DEBUG, "gridmate")
     hub, traffic = await hubs(**team, excluded_sheets=["Payroll"], keep_chats_days=90), []
-    async with open_context(chromium) as browser:
+    async with watched(chromium) as browser:
         pane = await Pane.beside_excel(browser, hub, DCF + PAYROLL)
         pane.page.on("websocket", lambda socket: socket.on("framesent", lambda frame: traffic.append(frame)))
         pane.page.on("request", lambda request: traffic.append(request.post_data or ""))

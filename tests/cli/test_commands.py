@@ -18,6 +18,11 @@ from tests.support.skills import write_skill
 from tests.support.wire import context_of, text_of
 
 
+@pytest.fixture
+def template_database():
+    return None
+
+
 def test_help_loads_nothing_heavy():
     probe = "import sys, gridmate.cli; print(*{name.split('.')[0] for name in sys.modules})"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout.split()

@@ -19,6 +19,11 @@ from tests.support.remembering import add_block, upload
 from tests.support.services import free_port
 
 
+@pytest.fixture
+def template_database():
+    return None
+
+
 async def test_migrations_make_the_tables_that_the_code_describes(storage, tmp_path):
     async with open_database(Settings(home=tmp_path, **storage)) as database, database.reading() as connection:
         assert (

@@ -35,6 +35,11 @@ def restore(dump, database_url, redis_url):
 
 
 @pytest.fixture
+def template_database():
+    return None
+
+
+@pytest.fixture
 def released_storage(stored, request, tmp_path):
     """The settings for a hub on what the release left."""
     if stored.name.endswith(".sql.zst"):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playwright.async_api import Error, async_playwright, expect
 
+from tests.support.hub import eventually
 from tests.support.services import program
 
 ADDIN = Path(__file__).parents[2] / "addin"
@@ -38,51 +39,75 @@ _FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     # Otherwise it emulates a graphics card, which is slower than drawing without one.
     "--disable-gpu",
+    "--process-per-site",
     f"--js-flags={' '.join(_V8_FLAGS)}",
 ]
 
 
 @asynccontextmanager
 async def start_chromium():
+    """Gives its one context, which tests share so that each finds the pages' code fetched and compiled."""
     expect.set_options(timeout=PATIENCE_MS)
     # The same engine without a window's controls, which are slow to open.
     path = shutil.which("chromium-headless-shell") or program("chromium")
     async with async_playwright() as playwright:
         chromium = await playwright.chromium.launch(executable_path=path, args=_FLAGS)
-        await _serve_office_js(chromium)
         try:
-            yield chromium
+            await _serve_office_js(chromium)
+            context = await chromium.new_context(locale="en-US", timezone_id="UTC", reduced_motion="reduce")
+            context.set_default_timeout(PATIENCE_MS)
+            await context.add_init_script(_FEWER_FRAMES)
+            yield context
         finally:
             await chromium.close()
 
 
 @asynccontextmanager
-async def open_context(chromium):
-    """A new profile that fails its test on an uncaught error, a breach of the CSP, or a request to another host."""
-    faults = []
+async def watched(context):
+    """Closes the pages opened within. Fails on an uncaught error, a breach of the CSP, or a request to another host."""
+    faults, earlier_pages = [], list(context.pages)
 
-    def check_request(request):
+    def on_error(failure):
+        faults.append(failure.error.stack or failure.error.message)
+
+    def on_console(line):
+        if "Content Security Policy" in line.text:
+            faults.append(line.text)
+
+    def on_request(request):
         if OUTSIDE.match(request.url) and not _is_office_js(request.url):
             faults.append(f"requested {request.url}")
 
-    context = await chromium.new_context(locale="en-US", timezone_id="UTC", reduced_motion="reduce")
-    context.set_default_timeout(PATIENCE_MS)
-    context.on("weberror", lambda failure: faults.append(failure.error.stack or failure.error.message))
-    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    context.on("request", check_request)
-    await context.add_init_script(_FEWER_FRAMES)
+    listeners = {"weberror": on_error, "console": on_console, "request": on_request}
+    for event, listener in listeners.items():
+        context.on(event, listener)
     try:
         yield context
     finally:
-        await context.close()
+        for event, listener in listeners.items():
+            context.remove_listener(event, listener)
+        for page in context.pages:
+            if page not in earlier_pages:
+                await page.close()
     assert not faults, faults
 
 
 @asynccontextmanager
 async def open_browser():
-    """For a script. Tests share one Chromium, through the `browser` fixture."""
-    async with start_chromium() as chromium, open_context(chromium) as context:
+    """For a script. Tests have the `browser` fixture."""
+    async with start_chromium() as context, watched(context):
         yield context
+
+
+async def forget_site(context, hub):
+    """Clears all but the cache. Its page stays open, which keeps alive the process that holds the compiled code."""
+    page = context.pages[0] if context.pages else await context.new_page()
+    await page.goto(f"{hub.url}/healthz")
+    await context.clear_permissions()
+    session = await context.new_cdp_session(page)
+    await session.send("Storage.clearDataForOrigin", {"origin": hub.url, "storageTypes": "all"})
+    await session.detach()
+    await eventually(lambda: page.evaluate(_NOTHING_IS_STORED))
 
 
 def _is_office_js(url):
@@ -145,6 +170,7 @@ if (location.pathname === "/playground") {
   window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 80);
   window.cancelAnimationFrame = (id) => clearTimeout(id);
 }"""
+_NOTHING_IS_STORED = "async () => !localStorage.length && !(await indexedDB.databases()).length"
 _BEYOND_THE_EDGE = "all => all.filter(one => one.getBoundingClientRect().right > innerWidth).map(one => one.ariaLabel)"
 _RUN_AXE = """async ([within, appearance]) => {
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);

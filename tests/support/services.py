@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,14 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def lasting_port():
+    """It stays free between uses: the system hands out only higher ones, and each process begins at another."""
+    for port in range(20_000 + os.getpid() % 10_000, 32_768):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
 
 
 def wait_until(condition, seconds=60):
@@ -81,9 +90,10 @@ class Postgres:
     def pid(self):
         return int((self.folder / "data/postmaster.pid").read_text().split()[0])
 
-    def new_database(self):
+    def new_database(self, copy_of=None):
         name = f"test_{uuid.uuid4().hex}"
-        self._run("psql", "-X", self.url, "-c", f"create database {name}")
+        template = copy_of.rpartition("/")[2] if copy_of else "template1"
+        self._run("psql", "-X", self.url, "-c", f"create database {name} template {template}")
         return f"{self.url.rpartition('/')[0]}/{name}"
 
     def drop_database(self, url):
