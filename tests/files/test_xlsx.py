@@ -45,6 +45,11 @@ def test_cells_without_an_address_follow_the_one_before():
     assert [read.cell(address).value for address in ("C3", "D3", "A4")] == [1, 2, 3]
 
 
+def test_cells_out_of_order_are_sorted_and_the_later_of_two_in_one_place_counts():
+    cells = '<c r="C1"><v>3</v></c><c r="A1"><v>1</v></c><c r="C1"><v>4</v></c>'
+    assert Read(from_xml(f"<row>{cells}</row>")).rows == [[1, 4]]
+
+
 def test_xml_with_prefixes_reads_the_same():
     sheet = '<x:worksheet xmlns:x="u"><x:sheetData><x:row><x:c><x:v>7</x:v></x:c></x:row></x:sheetData></x:worksheet>'
     assert Read(from_xml(parts={SHEET: sheet})).rows == [[7]]

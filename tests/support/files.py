@@ -8,7 +8,7 @@ import xlsxwriter
 from pydantic import TypeAdapter
 
 from gridmate.errors import Refusal
-from gridmate.files.read import read_stream
+from gridmate.files.read import is_xlsx, read_stream, workbook_in
 from gridmate.protocol.changes import Change
 from gridmate.workbook.addresses import Area
 from gridmate.workbook.apply import apply_changes
@@ -73,6 +73,9 @@ class Read:
         self.changes = [_CHANGE.validate_json(change.model_dump_json()) for change in changes]
         self.workbook = apply_changes(Workbook(), self.changes).workbook
         self.sheet = self.workbook.sheets[0]
+        if is_xlsx(io.BytesIO(content)):
+            direct = workbook_in(io.BytesIO(content), name, warn=lambda line: None)
+            assert direct.sheets == self.workbook.sheets, "Reading straight into rows must give the same."
 
     @property
     def rows(self):

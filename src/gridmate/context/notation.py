@@ -1,10 +1,9 @@
 """How values, formulas and large tables are written for the model, whose instructions explain the notation."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gridmate.context.index import SheetIndex, WorkbookIndex
-from gridmate.protocol.receipt import Reason
 from gridmate.text.escape import one_line, quoted
 from gridmate.text.tokens import count_tokens
 from gridmate.workbook.addresses import Area, Range, Region, column_letters, quote_sheet
@@ -13,6 +12,9 @@ from gridmate.workbook.formulas import Formula, Reference
 from gridmate.workbook.layout.display import DIGITS, show_value, show_with_unit
 from gridmate.workbook.layout.profile import ColumnProfile, TableProfile
 from gridmate.workbook.sheet import Cell
+
+if TYPE_CHECKING:
+    from gridmate.protocol.receipt import Reason
 
 Counted = tuple[str, int]
 """A text and its tokens."""
@@ -106,7 +108,7 @@ def _untraceable(run: Run) -> str:
 
 
 class Why(NamedTuple):
-    reason: Reason
+    reason: "Reason"
     detail: str
 
 

@@ -139,10 +139,11 @@ class _Draft:
             return
         structure = list(filter(None, map(structure_change, self._writes[self._made : made])))
         moved, effects = apply_changes(self.workbook, structure, note_cells=False)
-        others, read = self._read_changed_sheets()
+        changed = self.book.changed_sheets
+        others, read = self._read_sheets(changed)
         before = apply_changes(moved, others, note_cells=False).workbook
         trail = Trail(tuple(effect for effect in effects if isinstance(effect, Move)))
-        edited = self._with_cells_of(read, before)
+        edited = _with_cells_of(read, before, changed)
         found = self._recalculated(edited, trail)
         write_results(self.book, found.results)
         self.notes += found.notes + refresh_objects(self.book, moved, found.workbook, trail)
@@ -171,17 +172,18 @@ class _Draft:
         self.baseline = _Baseline(first, since + trail) if is_needed else None
         return found
 
-    def _read_changed_sheets(self) -> tuple[list[Change], Workbook]:
+    def _read_sheets(self, names: set[str]) -> tuple[list[Change], Workbook]:
         """The changes for all but their cells, and a workbook that has those."""
         saved = io.BytesIO(self.book.to_bytes())
         keeper = RowKeeper(MAX_CELLS)
-        changes = list(read_xlsx(saved, keeper, lambda share: None, lambda line: None, self.book.changed_sheets))
+        changes = list(read_xlsx(saved, keeper, lambda share: None, lambda line: None, names))
         return changes, keeper.filled(workbook_of(change for change in changes if isinstance(change, SetSheet)))
 
-    def _with_cells_of(self, read: Workbook, workbook: Workbook) -> Workbook:
-        for name in self.book.changed_sheets:
-            workbook = workbook.with_sheet(_with_rows_of(read.sheet(name), workbook.sheet(name)))
-        return workbook
+
+def _with_cells_of(read: Workbook, workbook: Workbook, sheets: set[str]) -> Workbook:
+    for name in sheets:
+        workbook = workbook.with_sheet(_with_rows_of(read.sheet(name), workbook.sheet(name)))
+    return workbook
 
 
 def _with_rows_of(read: Sheet, held: Sheet) -> Sheet:

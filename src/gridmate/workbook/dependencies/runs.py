@@ -55,6 +55,8 @@ def recut(
 
     Both are where they are filed: `old_down` rows above their cells in the old version, and `down` in the new.
     """
+    if not old.pages:
+        return _cut_afresh(runs, new, down)
     most = max(sum(map(len, new.pages.values())) // _RECUT_COST, _FEW_STRIPES)
     stripes = list(islice(_changed_stripes(old, new, old_down, down), most + 1))
     if len(stripes) > most:
