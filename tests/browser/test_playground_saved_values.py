@@ -31,6 +31,7 @@ def sensitivity():
         sheet.write("D2", 200)
         sheet.write_array_formula("E1:E2", "{=BDH(B1)}", None, 7)
         sheet.write("E2", 8)
+        sheet.write_formula("F2", '=SUMPRODUCT(ROW(INDIRECT("1:4")))*B1', None, 1)
 
     parts = parts_of(written(fill))
     parts[SHEET] = parts[SHEET].replace(b"<f>TO_BE_A_TABLE</f>", b'<f t="dataTable" ref="B5:B6" r1="B1"/>')
@@ -62,6 +63,8 @@ async def test_data_tables_and_arrays_reach_the_hub_and_are_not_current_after_an
     await playground.holds("Data!D3", 40)
     struck = "[6, 2].map((row) => playground.grid.book.getActiveSheet().getSheet().getCell(row, 1).s?.st?.s ?? 0)"
     assert await playground.excel(struck) == [1, 0]
+    # Univer would take this one for a loop, and leave its old value unmarked.
+    assert await playground.excel("playground.grid.book.getActiveSheet().getSheet().getCell(2, 5).s.st.s") == 1
     await playground.reload()
     model.script.append("It is [[Data!B7=40]].")
     reply = await playground.ask("And now?")

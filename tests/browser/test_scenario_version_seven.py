@@ -83,7 +83,9 @@ async def test_the_edits_are_listed_the_fall_is_split_and_the_formula_is_put_bac
     await expect(card).to_contain_text("80 →to =D3/(1+Drivers!$B$2)^(D1-$B$1+1)")
     assert await pane.excel('excel.cell("DCF!D4").value') == 80
     await check_accessibility(pane.page)
-    await pane.click("Apply")
+    await pane.button("Apply").press("Enter")
+    await expect(card).to_contain_text("read back")
+    await expect(card).to_be_focused()
     await expect(listed("Edits")).to_have_count(4)
     assert await pane.excel('excel.cell("DCF!B8").value') == pytest.approx(share_price(0.1, 0.025, 450, 105))
 

@@ -152,7 +152,7 @@ async def check_accessibility(page, within="body"):
         assert not found, f"In {name}: {found}"
     await page.emulate_media(**APPEARANCES["light"])
     assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert await page.locator("nav button, [aria-label=Memory] [role=tab]").evaluate_all(_BEYOND_THE_EDGE) == []
+    assert await page.locator("nav button, select, [aria-label=Memory] [role=tab]").evaluate_all(_BEYOND_THE_EDGE) == []
 
 
 # A spinner, a caret and the playground's idle grid each ask for sixty frames a second, drawn with no graphics card.

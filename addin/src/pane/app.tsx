@@ -3,6 +3,7 @@ import { type Ref, useEffect, useSyncExternalStore } from "react";
 import { noteRemoved } from "../sync/removal";
 import css from "./app.module.css";
 import { ChatCache } from "./chat/cache";
+import { useKeptFocus } from "./parts/kept-focus";
 import { Page } from "./parts/layout";
 import type { Link, Pane } from "./services";
 import { Banners } from "./status/banners";
@@ -17,9 +18,10 @@ interface AppProps {
 
 export function App(props: AppProps) {
   const theme = useHostTheme();
+  const element = useKeptFocus();
   return (
     <FluentProvider theme={theme} className={css.provider} applyStylesToPortals={false}>
-      <div className={css.pane} style={{ colorScheme: colorScheme(theme) }}>
+      <div ref={element} className={css.pane} style={{ colorScheme: colorScheme(theme) }}>
         <Stage {...props} />
       </div>
     </FluentProvider>

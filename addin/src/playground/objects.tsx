@@ -48,8 +48,12 @@ export function ObjectsButton({
 }: Props & { open: boolean; setOpen: (open: boolean) => void }) {
   const store = useStore(spreadsheet);
   const charts = store.charts?.length ?? 0;
+  const sheetId = spreadsheet.grid.book.getActiveSheet().getSheetId();
   // A chart is meant to be seen, so the panel opens for a sheet that has one, and for a new one.
-  useEffect(() => void (charts && setOpen(true)), [charts, setOpen]);
+  useEffect(() => void (charts && setOpen(true)), [charts, sheetId, setOpen]);
+  // It gives its room back to the grid on a sheet that has nothing to list.
+  const isBare = STORED.every((name) => !store[name]?.length);
+  useEffect(() => void (isBare && setOpen(false)), [isBare, sheetId, setOpen]);
   const { protection = [], ...others } = Object.fromEntries(STORED.map((name) => [name, store[name] ?? []]));
   const count = Object.values(others).flat().length + Math.min(protection.length, 1);
   return (

@@ -25,6 +25,7 @@ import type { Origin } from "./origin";
 import { dress, outline, styleData } from "./styles";
 
 const ITERATIONS = { maxIterations: 100, maxChange: 0.001 };
+const INDIRECT_ROWS = /INDIRECT\(\s*"\$?(\d+):\$?(\d+)"/gi;
 const LARGEST_ARRAY = 1_000_000;
 const SPARE = { rows: 500, columns: 26 };
 const CSV_COLUMN_PIXELS = { least: 72, most: 280, perCharacter: 8 };
@@ -199,8 +200,8 @@ class Builder {
         if (this.file.appearance) cell.s = "0";
         else if (pattern) this.data.styles[(cell.s = pattern)] ??= { n: { pattern } };
         if (!formula) return;
-        if (value === null) this.addWithoutValue(cell, formula);
-        else if (canCalculate(formula)) cell.f = formula;
+        if (value === null) this.addWithoutValue(cell, formula, top + r);
+        else if (canCalculate(formula, top + r)) cell.f = formula;
         else this.freeze(cell, formula);
         if (typeof value === "number") cell.custom = { saved: value };
       }),
@@ -225,8 +226,8 @@ class Builder {
     }
   }
 
-  private addWithoutValue(cell: ICellData, formula: string): void {
-    if (canCalculate(formula)) {
+  private addWithoutValue(cell: ICellData, formula: string, row: number): void {
+    if (canCalculate(formula, row)) {
       cell.f = formula;
       this.withoutValue.calculated++;
     } else {
@@ -256,7 +257,11 @@ function cellsIn(sheet: IWorksheetData, area: Area): ICellData[] {
   return cells;
 }
 
-function canCalculate(formula: string): boolean {
+function canCalculate(formula: string, row: number): boolean {
+  // `ROW(INDIRECT("1:12"))` counts to 12. In one of those rows Univer takes it for a loop, and silently skips the cell.
+  for (const [, first, last] of formula.matchAll(INDIRECT_ROWS)) {
+    if (Number(first) <= row && row <= Number(last)) return false;
+  }
   const code = formula.replace(/"[^"]*"/g, '""');
   if (LINK_TO_A_FILE.test(code)) return false;
   const calls = code.replace(/'[^']*'|\[[^\]]*\]/g, "").match(/[\w.]+(?=\()/g) ?? [];

@@ -103,7 +103,8 @@ function useTimeline(pages: number): Resource<Timeline> {
 function Changes({ timeline, actions }: { timeline: Timeline; actions: TimelineActions }) {
   const { away, since_question: pending, since_version: asked = 0, entries, version, before } = timeline;
   const { chats, show } = usePane();
-  const busy = isBusy(useChat());
+  const chat = useChat();
+  const busy = isBusy(chat);
   if (!entries.length && before == null && isEmpty(pending)) {
     return (
       <Blank
@@ -138,7 +139,7 @@ function Changes({ timeline, actions }: { timeline: Timeline; actions: TimelineA
         </Section>
       )}
       {!isEmpty(pending) && !allAway && (
-        <Section title="Since your last question" action={explainButton}>
+        <Section title={chat.messages.length ? "Since your last question" : "Recent edits"} action={explainButton}>
           <Fold summary={summarise(pending)}>
             <Report report={pending} restoring={restoring} />
           </Fold>

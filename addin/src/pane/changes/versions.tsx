@@ -105,7 +105,9 @@ export function ChooseComparison({ onChoose, onClose }: { onChoose: (sides: Side
 
 function describe({ version, at, author, name, asked }: KeptVersion): string {
   const title = name ?? `Version ${version}`;
-  return caption(title, `${day(at)} ${timeOfDay(at)}`, !name && author && AUTHORS[author], asked && "asked about");
+  // The version that a question rests on is often a check that found nothing, and so has no author.
+  const by = !name && author && author !== "unknown" && AUTHORS[author];
+  return caption(title, `${day(at)} ${timeOfDay(at)}`, by, asked && "asked about");
 }
 
 function ChooseFile({ onChoose }: { onChoose: (file: File) => void }) {

@@ -97,7 +97,13 @@ export function Review({ proposal: { id, session, client, edits, expected = [] }
       ) : (
         <Form onSubmit={() => run(() => writer.decide(id, { accept: [], reason }))}>
           <Field size="small" label="Tell the assistant why (optional)">
-            <Input autoFocus maxLength={2000} value={reason} onChange={(_, { value }) => setReason(value)} />
+            <Input
+              autoFocus
+              maxLength={2000}
+              value={reason}
+              onChange={(_, { value }) => setReason(value)}
+              onKeyDown={({ key }) => key === "Escape" && setReason(null)}
+            />
           </Field>
           <Row>
             <Button type="submit" appearance="primary" size="small" disabledFocusable={busy}>
