@@ -14,7 +14,7 @@ from typing import NamedTuple
 from gridmate.text.words import STOP_WORDS, UNSPACED, folded
 from gridmate.workbook.layout.periods import period_named
 
-_TOKEN = re.compile(rf"[{UNSPACED}]+|(?<![\w])[^\W\d_{UNSPACED}]+(?![^\W{UNSPACED}])|(?<=[{UNSPACED}])[A-Za-z]+\b")
+_TOKEN = rf"[{UNSPACED}]+|(?<![\w])[^\W\d_{UNSPACED}]+(?![^\W{UNSPACED}])|(?<=[{UNSPACED}])[A-Za-z]+\b"
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _ENDING = re.compile(r"(?<=.{4})(?:[aeiouymnrsx]{1,3}|[аеиоуыюяьмхвг]{1,3})$")
 _SHORTEST_PART, _SHORTEST_SIGN, _SHORTEST_COMPOUND = 4, 5, 7  # Shorter words turn up inside others by chance.
@@ -56,11 +56,11 @@ def in_english(text: str, is_english: Callable[[str], bool], keeps: Callable[[st
 
     A word that `is_english` is no sign of another language. One that the caller `keeps` stays beside its translation.
     """
-    if not _is_foreign(_TOKEN.findall(text), is_english):
+    if not _is_foreign(_token_pattern().findall(text), is_english):
         return text
     for pattern, replacement in _DATES:
         text = pattern.sub(replacement, text)
-    tokens = list(_TOKEN.finditer(text))
+    tokens = list(_token_pattern().finditer(text))
     written = [token[0] for token in tokens]
     pieces: list[str] = []
     place = done = 0
@@ -178,6 +178,12 @@ def _parts(word: str) -> list[str]:
 def _root(word: str) -> str:
     """Without the endings of number, gender and case, in whichever language."""
     return _ENDING.sub("", word)
+
+
+@cache
+def _token_pattern() -> re.Pattern[str]:
+    """Its wide ranges are slow to compile, and some commands read no words."""
+    return re.compile(_TOKEN)
 
 
 @cache

@@ -25,7 +25,6 @@ from gridmate.files.package import (
     damaged,
     links_part,
     part_name,
-    reading,
     relationship,
 )
 
@@ -190,11 +189,10 @@ class Parts:
 
     def _copy_compressed(self, entry: ZipInfo, archive: ZipFile, saved: io.BytesIO) -> None:
         """`zipfile` has no call for this, but writes its directory from what is put in its list."""
-        with reading(f"its part {entry.filename[:80]!r}"):
-            header = self._original[entry.header_offset : entry.header_offset + _LOCAL_HEADER.size]
-            signature, *lengths = _LOCAL_HEADER.unpack(header.ljust(_LOCAL_HEADER.size))
-            start = entry.header_offset + _LOCAL_HEADER.size + sum(lengths)
-            compressed = self._original[start : start + entry.compress_size]
+        header = self._original[entry.header_offset : entry.header_offset + _LOCAL_HEADER.size]
+        signature, *lengths = _LOCAL_HEADER.unpack(header.ljust(_LOCAL_HEADER.size))
+        start = entry.header_offset + _LOCAL_HEADER.size + sum(lengths)
+        compressed = self._original[start : start + entry.compress_size]
         if signature != b"PK\x03\x04" or len(compressed) < entry.compress_size:
             raise damaged(f"its part {entry.filename[:80]!r} is cut short or corrupt")
         copied = copy.copy(entry)
