@@ -109,6 +109,11 @@ def test_a_form_that_cannot_be_mended_is_not_calculated(engine, formula, reason)
     assert reason in calculated(engine, put("H9", [[formula]]))
 
 
+def test_a_zero_that_follows_from_another_sheet_is_not_taken_for_a_loop(engine):
+    check = put("H9", [["=T!C1-300*OFFSET(A1,0,0)"]])
+    assert calculated(engine, put("T!C1", [["=B2+B3"]]), check) == 0
+
+
 def test_a_long_fill_gives_the_same_values_once_its_fixed_ranges_are_rewritten(engine):
     table = put("U!A1", [[row, row * 2] for row in range(1, 301)])
     shares = fill("U!C1:C300", "=VLOOKUP(A1,$A$1:$B$300,2,0)/SUM($B$1:$B$300)")

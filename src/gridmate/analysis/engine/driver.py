@@ -1,6 +1,5 @@
 """Drives formulon. This runs in a worker process, which holds one job from `load` to `unload`."""
 
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -176,16 +175,24 @@ class _Engine:
     def _calls_are_cheaper(self, count: int) -> bool:
         return count < _CALLS_FOR_A_FILE + len(self._job.contents) // _CELLS_FOR_A_CALL
 
-    def _calculated_book(self, starts: Mapping[Place, Value], iterations: int) -> "formulon.Workbook":
-        import formulon
-
-        job = self._job
-        contents = dict(job.contents)
+    def _contents(self) -> dict[Place, Content]:
+        contents = dict(self._job.contents)
         for patch in self._applied.values():
             contents.update(patch)
-        book = formulon.Workbook.load(job_file(job, contents, starts, iterations))
+        return contents
+
+    def _loaded_book(
+        self, contents: Mapping[Place, Content], starts: Mapping[Place, Value], iterations: int
+    ) -> "formulon.Workbook":
+        import formulon
+
+        book = formulon.Workbook.load(job_file(self._job, contents, starts, iterations))
         book.set_pinned_now(*self._now)
-        for sheet, area, *inputs in job.data_tables:
+        return book
+
+    def _calculated_book(self, starts: Mapping[Place, Value], iterations: int) -> "formulon.Workbook":
+        book = self._loaded_book(self._contents(), starts, iterations)
+        for sheet, area, *inputs in self._job.data_tables:
             by_row, by_column = (at and (at[0] - 1, at[1] - 1) for at in inputs)
             top, left, bottom, right = (edge - 1 for edge in area)
             book.add_data_table(self._indexes[sheet], top, left, bottom, right, row_input=by_row, col_input=by_column)
@@ -218,12 +225,27 @@ class _Engine:
     ) -> Iterator[Place]:
         """Those whose formulas give something else when they are tried alone."""
         zeros = [place for place in places if same_value(values.get(place), 0)]
-        contents = ChainMap(*map(dict, self._applied.values()), self._job.contents)
-        for place in zeros:
-            if isinstance(formula := contents.get(place), FormulaText):
-                [[first, *beside], *below] = book.evaluate_formula_array(*self._position(place), formula.text)
-                if not (beside or below) and first.to_python() not in (0, None):
-                    yield place
+        if not zeros:
+            return
+        contents = self._contents()
+        with self._book_of_values(book, contents) as still:
+            for place in zeros:
+                if isinstance(formula := contents.get(place), FormulaText):
+                    [[first, *beside], *below] = still.evaluate_formula_array(*self._position(place), formula.text)
+                    if not (beside or below) and first.to_python() not in (0, None):
+                        yield place
+
+    def _book_of_values(self, book: "formulon.Workbook", contents: Mapping[Place, Content]) -> "formulon.Workbook":
+        """A copy whose only formulas are those that spill. To try a formula alone, the engine calculates all that it
+        reads again, and there takes a reference with no sheet to be on that formula's sheet."""
+        formulas = [place for place, content in contents.items() if isinstance(content, FormulaText)]
+        values, spills = self._read(book, {*formulas, *self._job.calculated}, with_spills=True)
+        for (sheet, _, _), area in spills.items():
+            for row, column in area.positions():
+                values.pop((sheet, row, column), None)
+        copy = self._loaded_book({**contents, **values}, {}, iterations=1)
+        self._recalculate(copy)
+        return copy
 
     def _read(
         self, book: "formulon.Workbook", places: Collection[Place], *, with_spills: bool = False
