@@ -24,6 +24,7 @@ STARTS_A_PROGRAM = {"browser", "postgres", "redis", "Postgres", "Redis", "HubPro
 
 
 def pytest_configure(config):
+    gc.set_threshold(20_000, 20, 100)
     config.addinivalue_line("markers", "slow: left out of `scripts/test quick`")
 
 
@@ -37,7 +38,6 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # As `gridmate serve` does. Otherwise each full collection walks every library and every collected test.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 100)
 
 
 def is_slow(test):

@@ -56,10 +56,7 @@ def deal(book, sheet):
 
 async def test_a_download_is_the_original_with_every_edit_and_names_what_it_lacks(browser, hub):
     original = zipped(parts_of(written(deal)) | {"customXml/item1.xml": b"<kept/>"})
-    playground = Playground(hub, await browser.new_page())
-    await playground.page.set_viewport_size({"width": 1360, "height": 800})
-    await playground.open(hub.token)
-    await playground.open_file("deal.xlsx", original)
+    playground = await Playground.on_file(browser, hub, "deal.xlsx", original)
     await playground.type("Model!B2", "110")
     await playground.page.evaluate(BY_HAND)
     proposals = f"/api/workbooks/{await playground.mirrored()}/proposals"

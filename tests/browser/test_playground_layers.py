@@ -84,8 +84,7 @@ class Opened:
 
 @pytest.fixture
 async def opened(browser, hub):
-    playground = await Playground.opened(browser, hub)
-    await playground.open_file("shops.xlsx", written(furnished))
+    playground = await Playground.on_file(browser, hub, "shops.xlsx", written(furnished))
     [(key,)] = await hub.sql("select key from workbooks where name = 'shops.xlsx'")
     return Opened(playground, await hub.services.mirrors.by_key(key))
 

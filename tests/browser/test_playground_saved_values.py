@@ -38,8 +38,8 @@ def sensitivity():
     return zipped(parts)
 
 
-async def test_data_tables_and_arrays_reach_the_hub_and_are_not_current_after_an_edit(playground, model):
-    await playground.open_file("sensitivity.xlsx", sensitivity())
+async def test_data_tables_and_arrays_reach_the_hub_and_are_not_current_after_an_edit(browser, hub, model):
+    playground = await Playground.on_file(browser, hub, "sensitivity.xlsx", sensitivity())
     await playground.excel("void playground.grid.book.getActiveSheet().insertRowsBefore(0, 1)")
     await playground.holds("Data!B7", 40)
     await playground.mirrored()
@@ -82,11 +82,11 @@ async def test_the_selection_stays_on_a_cell_that_is_entered_by_going_to_the_pan
     assert await playground.composer.input_value() == "Why?"
 
 
-async def test_formulas_without_values_are_calculated_or_left_without(playground, model):
+async def test_formulas_without_values_are_calculated_or_left_without(browser, hub, model):
     def fill(_, sheet):
         sheet.write_column("A1", [4, "=A1*2", "=BDH(A1)", "=A3+1"])
 
-    await playground.open_file("script.xlsx", written(fill))
+    playground = await Playground.on_file(browser, hub, "script.xlsx", written(fill))
     await playground.holds("Data!A2", 8)
     await playground.mirrored()
     assert (await playground.read("Data!A3:A4"))["values"] == [[None], [{"error": "#N/A"}]]
@@ -95,8 +95,8 @@ async def test_formulas_without_values_are_calculated_or_left_without(playground
     assert "(no value)" in context_of(model.requests[0])
 
 
-async def test_an_xls_opens_as_values_and_both_user_and_model_are_told(playground, model):
-    await playground.open_file("deal.xls", SAVED["xls"].read_bytes())
+async def test_an_xls_opens_as_values_and_both_user_and_model_are_told(browser, hub, model):
+    playground = await Playground.on_file(browser, hub, "deal.xls", SAVED["xls"].read_bytes())
     await playground.holds("Data!C4", 5000)
     await expect(playground.page.get_by_text("an edit will move no result")).to_be_visible()
     await playground.reload()

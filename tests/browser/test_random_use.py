@@ -37,6 +37,8 @@ STEPS = {
 # More than the inserts can fill, so that a cell that the mirror has kept too long is seen.
 WATCHED = Area(1, 1, 24, 18)
 ROWS, YEARS = 7, 5
+# Drawing the grid takes time with its size.
+WINDOW = {"width": 900, "height": 520}
 
 READ_GRID = """async (area) => {
   const { workbook } = playground;
@@ -102,15 +104,13 @@ class Player:
         self.numbers = count(1000)
         self.pins, self.asked = [], []
 
-    async def open_tab(self, token=None):
+    async def open_tab(self):
         self.playground = Playground(self.hub, await self.browser.new_page())
-        # Drawing the grid takes time with its size.
-        await self.playground.page.set_viewport_size({"width": 900, "height": 520})
-        await self.playground.open(token)
+        await self.playground.page.set_viewport_size(WINDOW)
+        await self.playground.open()
 
     async def begin(self):
-        await self.open_tab(self.hub.token)
-        await self.playground.open_file("plan.xlsx", written(plan))
+        self.playground = await Playground.on_file(self.browser, self.hub, "plan.xlsx", written(plan), WINDOW)
         self.path = f"/api/workbooks/{await self.playground.mirrored()}"
         await self.read_grid()
         for step in ("pin", "insert", "pin", "ask"):

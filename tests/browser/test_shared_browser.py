@@ -24,9 +24,7 @@ AS_RELEASED = """async () => {
 
 @pytest.fixture
 async def first(browser, hub):
-    playground = await Playground.opened(browser, hub)
-    await playground.open_file("deal.csv", DEAL)
-    return playground
+    return await Playground.on_file(browser, hub, "deal.csv", DEAL)
 
 
 async def names_on_the_hub(hub, **options):

@@ -20,8 +20,7 @@ def with_chart(book, sheet):
 
 
 async def test_a_files_chart_follows_its_cells_and_takes_in_a_year_after_a_preview(browser, hub):
-    playground = await Playground.opened(browser, hub)
-    await playground.open_file("plan.xlsx", written(with_chart))
+    playground = await Playground.on_file(browser, hub, "plan.xlsx", written(with_chart))
     beside = playground.page.get_by_role("complementary", name="Comments and objects").locator("rect > title")
     await expect(beside).to_have_text(["Sales, 2026: 100", "Sales, 2027: 120"])
     await playground.type("Model!C2", "130")

@@ -51,8 +51,9 @@ class InPlayground:
 
     @classmethod
     async def opened(cls, browser, hub, book):
-        pane = await Playground.opened(browser, hub)
-        await pane.open_file("model.xlsx", written(lambda file, first: _fill(file, first, book)))
+        pane = await Playground.on_file(
+            browser, hub, "model.xlsx", written(lambda file, first: _fill(file, first, book))
+        )
         return cls(pane)
 
     async def type(self, cell, value):

@@ -8,6 +8,8 @@ from gridmate.workbook.addresses import Area, Range
 from tests.support.hub import eventually
 from tests.support.pane import Pane
 
+_LAPTOP = {"width": 1360, "height": 800}
+
 _READ_ALL = """async () => {
   const { workbook } = playground;
   const blocks = [];
@@ -33,9 +35,22 @@ class Playground(Pane):
     async def opened(cls, browser, hub):
         """Signed in, on the sample, once the hub has all of it."""
         playground = cls(hub, await browser.new_page())
-        await playground.page.set_viewport_size({"width": 1360, "height": 800})
+        await playground.page.set_viewport_size(_LAPTOP)
         await playground.open(hub.token)
         await playground.mirrored()
+        return playground
+
+    @classmethod
+    async def on_file(cls, browser, hub, name, content, size=_LAPTOP):
+        """The same on a file. The sample is kept from loading first, which would double the time."""
+        playground = cls(hub, await browser.new_page())
+        await playground.page.set_viewport_size(size)
+        session = await browser.new_cdp_session(playground.page)
+        await session.send("Network.enable")
+        await session.send("Network.setBlockedURLs", {"urls": ["*/sample.*"]})
+        await playground.page.goto(f"{hub.url}/playground#token={hub.token}")
+        await playground.open_file(name, content)
+        await session.detach()
         return playground
 
     async def open(self, token=None):

@@ -38,6 +38,7 @@ import { UniverWorkbook } from "../workbook/univer/workbook";
 import { fitGeneralNumbers } from "./general-numbers";
 import { noteShift, originOf } from "./origin";
 import type { Snapshot } from "./snapshot";
+import { withLateToolbar } from "./toolbar";
 
 const LEAST_SAVE_DELAY_MS = 200;
 /** Saving blocks typing, so a large file is saved less often: for at most this share of the time. */
@@ -72,12 +73,14 @@ export class Spreadsheet {
       locales: { [LocaleType.EN_US]: mergeLocales(coreWords, formatWords, validationWords, filterWords, noteWords) },
       theme: THEME,
       presets: [
-        UniverSheetsCorePreset({
-          container,
-          ribbonType: "simple",
-          menu: Object.fromEntries(PROTECTION_MENUS.map((id) => [id, { hidden: true }])),
-          formula: { initialFormulaComputing, function: [[Saved, "SAVED"]] },
-        }),
+        withLateToolbar(
+          UniverSheetsCorePreset({
+            container,
+            ribbonType: "simple",
+            menu: Object.fromEntries(PROTECTION_MENUS.map((id) => [id, { hidden: true }])),
+            formula: { initialFormulaComputing, function: [[Saved, "SAVED"]] },
+          }),
+        ),
         UniverSheetsConditionalFormattingPreset(),
         UniverSheetsDataValidationPreset(),
         UniverSheetsFilterPreset(),

@@ -61,8 +61,7 @@ async def excel(browser, hub, folder):
 
 @asynccontextmanager
 async def playground(browser, hub, folder):
-    page = await Playground.opened(browser, hub)
-    await page.open_file("empty.xlsx", written(_begin))
+    page = await Playground.on_file(browser, hub, "empty.xlsx", written(_begin))
     yield await PaneHost.at(page, await page.mirrored(), "playground-facts.js")
 
 
