@@ -15,13 +15,9 @@ from tests.support.hub import start_hub  # noqa: E402
 from tests.support.playground import Playground  # noqa: E402
 
 QUESTION = "Why did the value per share change?"
-WITH_OLD_GROWTH = {"set": [{"cell": "Inputs!B6", "value": 0.025}], "watch": ["DCF!B22"]}
-ANSWER = """It fell from $13.69 to [[DCF!B22=$12.32]], because of your two edits:
-
-| Input | Was | Now | Per share |
-| --- | ---: | ---: | ---: |
-| WACC | 9.0% | [[Inputs!B5=10.0%]] | −$2.13 |
-| Terminal growth | 2.5% | [[Inputs!B6=3.0%]] | +$0.75 |"""
+ANSWER = (
+    "It fell to [[DCF!B22=$12.32]]. The WACC took [[-$2.28 from bridge]], and growth gave back [[$0.90 from bridge]]."
+)
 UNDO_GROWTH = {
     "summary": "Put terminal growth back to 2.5%",
     "edits": [{"range": "Inputs!B6", "kind": "number", "content": "0.025"}],
@@ -32,11 +28,11 @@ async def main() -> None:
     with tempfile.TemporaryDirectory() as home, FakeClaude() as model:
         async with start_hub(Path(home), model) as hub, open_browser() as browser:
             playground = await Playground.opened(browser, hub)
-            await playground.page.set_viewport_size({"width": 1360, "height": 876})
-            await playground.click("Raise WACC by a point")
-            await playground.type("Inputs!B6", "3%")
+            await playground.page.set_viewport_size({"width": 1440, "height": 1022})
+            await playground.click("Raise WACC and growth")
+            await playground.shows("Why Enterprise value moved")
             await playground.select("Inputs!G7")
-            model.script += [Call("what_if", WITH_OLD_GROWTH), ANSWER]
+            model.script += [Call("bridge", {"cell": "DCF!B22"}), ANSWER]
             await playground.click(QUESTION)
             await playground.shows("What the model saw")
             model.script.append(Call("propose_edits", UNDO_GROWTH))
