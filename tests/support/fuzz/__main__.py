@@ -38,11 +38,11 @@ class Fuzzing:
         self.tried = self.refused = 0
         self.faults = {}
         self._target = target
-        self._ends = time.process_time() + seconds
+        self._ends = time.monotonic() + seconds
 
     def run(self, seed):
         chance = random.Random(seed)
-        while time.process_time() < self._ends:
+        while time.monotonic() < self._ends:
 
             @hypothesis.seed(chance.getrandbits(64))
             @SETTINGS
@@ -53,7 +53,7 @@ class Fuzzing:
             try_some()
 
     def _try(self, given):
-        if time.process_time() > self._ends:
+        if time.monotonic() > self._ends:
             return
         self.tried += 1
         signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
@@ -79,7 +79,7 @@ def _too_slow(*_):
 def main():
     parser = argparse.ArgumentParser(prog="scripts/fuzz", description="Feeds damaged input to the parsers.")
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"of {', '.join(TARGETS)}; by default all")
-    parser.add_argument("--seconds", type=float, default=30, help="of CPU for each target")
+    parser.add_argument("--seconds", type=float, default=30, help="for each target")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if unknown := set(options.targets) - set(TARGETS):

@@ -31,33 +31,40 @@ _ATTRIBUTE = re.compile(r' (?!xmlns)[\w:]+="[^"]*"')
 _ELEMENT = re.compile(r"(?=(<[\w:]+[^<>]*/>|<([\w:]+)(?: [^<>]*)?>.*?</\2>))", re.DOTALL)
 
 
-@st.composite
-def texts(draw, seeds, most_chars=32_000):
+def pick(draw, choices):
+    """A new `sampled_from` for each draw would cost more than most parsers do."""
+    return choices[draw(st.integers(0, len(choices) - 1))]
+
+
+def _damaged_text(draw, seeds, most_chars=32_000):
     """A seed with up to three pieces put in or in place of others. Words of the other seeds are among the pieces."""
-    text = draw(st.sampled_from(seeds))
+    text = pick(draw, seeds)
     for _ in range(draw(st.integers(1, 3))):
         words = _WORD.findall(text)
-        at, length = draw(st.integers(0, len(words))), draw(st.sampled_from([0, 0, 1, 1, 2, 5]))
-        others = _WORD.findall(draw(st.sampled_from(seeds))) or [""]
-        piece = draw(st.sampled_from(PIECES) | st.sampled_from(others) | st.just("".join(words[at : at + length])))
-        repeats = min(draw(st.sampled_from(REPEATS)), max(1, (most_chars - len(text)) // (len(piece) or 1)))
+        at, length = draw(st.integers(0, len(words))), pick(draw, [0, 0, 1, 1, 2, 5])
+        others = _WORD.findall(pick(draw, seeds)) or [""]
+        piece = pick(draw, pick(draw, [PIECES, others, ["".join(words[at : at + length])]]))
+        repeats = min(pick(draw, REPEATS), max(1, (most_chars - len(text)) // (len(piece) or 1)))
         text = "".join([*words[:at], piece * repeats, *words[at + length :]])
     return text[:most_chars]
+
+
+texts = st.composite(_damaged_text)
 
 
 @st.composite
 def json_values(draw, seeds):
     """A seed with one or two values, at any depth, removed, changed in kind or damaged."""
-    root = [copy.deepcopy(draw(st.sampled_from(seeds)))]
+    root = [copy.deepcopy(pick(draw, seeds))]
     for _ in range(draw(st.integers(1, 2))):
-        owner, key = draw(st.sampled_from(list(_places(root))))
-        way = draw(st.sampled_from(["remove", "replace", "replace", "damage", "damage"]))
+        owner, key = pick(draw, list(_places(root)))
+        way = pick(draw, ["remove", "replace", "replace", "damage", "damage"])
         if way == "remove" and owner is not root:
             del owner[key]
         elif way == "damage" and isinstance(owner[key], str):
-            owner[key] = draw(texts([owner[key]]))
+            owner[key] = _damaged_text(draw, [owner[key]])
         else:
-            owner[key] = copy.deepcopy(draw(st.sampled_from(JSON_VALUES)))
+            owner[key] = copy.deepcopy(pick(draw, JSON_VALUES))
     return root[0]
 
 
@@ -78,7 +85,7 @@ class Damaged(NamedTuple):
 
 @st.composite
 def byte_strings(draw, seeds):
-    content = draw(st.sampled_from(seeds))
+    content = pick(draw, seeds)
     # A zip's directory and a PDF's stand at the end.
     at = draw(st.integers(0, len(content)) | st.integers(max(0, len(content) - 300), len(content)))
     new = draw(st.binary(min_size=1, max_size=4) | st.sampled_from([b"", b"\xff" * 4, b"\0" * 4, b"9" * 9]))
@@ -94,19 +101,23 @@ def packages(draw, seed):
     for _ in range(draw(st.integers(1, 2))):
         # A part is chosen by its size, though not in proportion. Only a theme's colours are read.
         sizes = {name: 1 if "theme" in name else round(len(xml) ** 0.5 / 10) + 1 for name, xml in parts.items()}
-        name = draw(st.sampled_from([name for name, size in sizes.items() for _ in range(size)]))
+        name = pick(draw, [name for name, size in sizes.items() for _ in range(size)])
         xml = parts[name]
-        pattern = draw(st.sampled_from([_FIELD, _FIELD, _FIELD, _ATTRIBUTE, _ELEMENT, _ELEMENT]))
+        pattern = pick(draw, [_FIELD, _FIELD, _FIELD, _ATTRIBUTE, _ELEMENT, _ELEMENT])
         spans = [found.span(pattern is _ELEMENT) for found in pattern.finditer(xml, xml.find("?>") + 1)]
         if not spans or draw(st.integers(0, 30)) == 15:
             del parts[name]
             steps.append(f"no {name}")
             continue
-        start, end = draw(st.sampled_from(spans))
+        start, end = pick(draw, spans)
         if pattern is _FIELD:
-            new = re.sub('[&<"\0-\x1f\uffff]', "", draw(st.sampled_from(FIELDS) | texts([xml[start:end]])))
+            new = re.sub(
+                '[&<"\0-\x1f\uffff]',
+                "",
+                pick(draw, FIELDS) if draw(st.booleans()) else _damaged_text(draw, [xml[start:end]]),
+            )
         else:
-            new = xml[start:end] * draw(st.sampled_from([0, 2] if pattern is _ELEMENT else [0]))
+            new = xml[start:end] * pick(draw, [0, 2] if pattern is _ELEMENT else [0])
         parts[name] = xml[:start] + new + xml[end:]
         steps.append(f"{name}, after {xml[max(0, start - 50) : start]!r}: {xml[start:end]!r:.80} became {new!r:.80}")
     return Damaged(zipped(parts), "; ".join(steps))

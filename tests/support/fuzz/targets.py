@@ -51,7 +51,7 @@ from tests.support.checked_reply import CheckedReply, result_of
 from tests.support.edited_book import EditedBook
 from tests.support.exports import as_json, as_zip
 from tests.support.fuzz import seeds
-from tests.support.fuzz.damage import byte_strings, json_values, packages, texts
+from tests.support.fuzz.damage import byte_strings, json_values, packages, pick, texts
 from tests.support.package_faults import faults_of
 
 MOST_CELLS = 100_000
@@ -174,10 +174,11 @@ def xlsx():
 
 
 def xlsx_editing():
-    inputs = st.tuples(
-        _damaged_files(_workbook_file()), st.lists(st.sampled_from(seeds.EDITS[7:]), min_size=1, max_size=2)
-    )
-    return Target(inputs, lambda given: _applied(given[0].content, given[1]))
+    # These reach nearly every part, so the damage is seldom passed over.
+    wide = [edit for edit in seeds.EDITS if edit["kind"] in ("insert", "delete", "rename_sheet", "copy_sheet")]
+    others = [edit for edit in seeds.EDITS if edit not in wide and edit["content"] not in seeds.FORMULAS]
+    inputs = st.tuples(_damaged_files(_workbook_file()), st.sampled_from(others), st.sampled_from(wide))
+    return Target(inputs, lambda given: _applied(given[0].content, given[1:]))
 
 
 def frames():
@@ -277,7 +278,7 @@ def _damaged_files(content):
 
 @st.composite
 def _damaged_edits(draw, valid):
-    edit = draw(st.sampled_from(valid))
-    field = draw(st.sampled_from([name for name in (*edit, "content", "content") if name != "kind" and edit[name]]))
+    edit = pick(draw, valid)
+    field = pick(draw, [name for name in (*edit, "content", "content") if name != "kind" and edit[name]])
     alike = [other[field] for other in valid if other["kind"] == edit["kind"] and field in other]
     return edit | {field: draw(texts(alike, 32_000 if field in ("content", "when") else 300))}
