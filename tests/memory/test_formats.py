@@ -40,6 +40,7 @@ def test_figures_keep_their_columns_beside_merged_cells():
         (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         (as_pdf("Terms")[:200], "damaged"),
         (as_docx("")[:-30], "damaged"),
+        (as_docx("")[:47] + b"\xff" * 4 + as_docx("")[51:], "damaged"),
         (OLE, "old Office format"),
         (as_zip({"xl/workbook.xml": ""}), "workbook"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),

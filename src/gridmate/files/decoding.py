@@ -2,14 +2,20 @@
 
 import codecs
 import io
+import lzma
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Literal
+from zipfile import BadZipFile
 
 import puremagic
 
 FileKind = Literal["zip", "old office", "pdf", "rtf", "gzip", "picture", "sqlite"]
+
+ZIP_FAULTS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError, ValueError)
+"""All that `zipfile` raises for a damaged archive."""
 
 # Enough to show a file's encoding and its separator, and quick to look through.
 SAMPLE_BYTES = 256 * 1024

@@ -1,11 +1,10 @@
 """Reads a skill that a user sends: a zip of its folder, or its SKILL.md with the files beside it."""
 
 import stat
-import zlib
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-from gridmate.files.decoding import kind_of
+from gridmate.files.decoding import ZIP_FAULTS, kind_of
 from gridmate.skills.skill import (
     MAIN_FILE,
     MAX_FILE_BYTES,
@@ -44,7 +43,7 @@ def _read_zip(name: str, file: IO[bytes]) -> Skill:
             if len(inside) > MAX_FILES:
                 raise too_many_files(name)
             contents = {path: _content(archive, member) for path, member in inside.items()}
-    except (BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError):
+    except ZIP_FAULTS:
         raise fault(name, "is cut short or corrupt") from None
     except RuntimeError:
         raise fault(name, "has a password. Zip it again without one") from None

@@ -1,11 +1,13 @@
 import pytest
 
+from gridmate.errors import Refusal
 from gridmate.files.editing.book import EditedBook
 from gridmate.files.editing.carry_out import carry_out
 from gridmate.protocol.changes import CellError
 from gridmate.protocol.proposals import Batch, Claim, FormatChange, PutRows, TextContent
 from tests.support.edited_files import edited, failure_of, formula, in_openpyxl, patched, put, reported, xml_of
 from tests.support.files import SHEET, Read, parts_of, written
+from tests.support.full_files import sales
 
 
 def inputs(book, sheet):
@@ -188,6 +190,12 @@ def test_a_protected_sheet_takes_writes_only_in_its_unlocked_cells():
 )
 def test_what_excel_would_not_take_is_refused(write, cause):
     assert cause in failure_of(written(inputs), write)
+
+
+def test_the_refusal_of_a_long_formula_stays_short():
+    with pytest.raises(Refusal, match="would not take") as refused:
+        EditedBook(written(sales)).formulas.text(f"=Sales[{'x' * 5_000}]")
+    assert len(refused.value.message) < 600
 
 
 def test_nothing_is_written_if_a_check_fails():

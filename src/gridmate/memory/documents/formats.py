@@ -2,12 +2,11 @@
 
 import io
 import re
-import zipfile
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from gridmate.errors import Code, Refusal
-from gridmate.files.decoding import SAMPLE_BYTES, is_encrypted_office, is_text, kind_of, open_text
+from gridmate.files.decoding import SAMPLE_BYTES, ZIP_FAULTS, is_encrypted_office, is_text, kind_of, open_text
 from gridmate.memory.documents.notation import with_raised_digits
 from gridmate.memory.documents.word import read_word
 from gridmate.memory.documents.word_parts import WordFile
@@ -141,6 +140,6 @@ def _read_word(content: bytes) -> DocumentText:
         if body is None:
             raise _damaged("file")
         text, warnings = read_word(file, body)
-    except (zipfile.BadZipFile, ParseError):
+    except (*ZIP_FAULTS, ParseError):
         raise _damaged("file") from None
     return DocumentText([text], False, warnings)

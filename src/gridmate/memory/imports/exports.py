@@ -1,17 +1,15 @@
 """Finds the chats in an export by their content, however it is packed or named."""
 
-import lzma
 import re
 import shutil
 import tempfile
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import IO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 from gridmate.errors import Code, Refusal
-from gridmate.files.decoding import kind_of, open_text
+from gridmate.files.decoding import ZIP_FAULTS, kind_of, open_text
 from gridmate.memory.imports import chatgpt, claude
 from gridmate.memory.imports.chats import ExportedChat, ExportedObject
 from gridmate.memory.imports.json_objects import json_objects
@@ -35,7 +33,6 @@ _READERS: dict[str, Callable[[ExportedObject], list[ExportedChat]]] = {
     "memory_files": claude.read_memories,
 }
 _ACCOUNT_FILE = re.compile(r"(?:^|/)(?:users?\.json$|user_settings|login|light_metadata|__macosx/)")
-_ZIP_FAULTS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError, ValueError)
 
 
 class Export:
@@ -72,7 +69,7 @@ class Export:
     def _in_zip(self, file: IO[bytes], name: str, depth: int) -> Iterator[ExportedChat]:
         try:
             archive = ZipFile(file)
-        except _ZIP_FAULTS:
+        except ZIP_FAULTS:
             self.warnings.append(f"{name} is a damaged zip, or was cut short. Download it again.")
             return
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
@@ -101,7 +98,7 @@ class Export:
                         yield from self._in_zip(inner, name, depth + 1)
                 else:
                     self.warnings.append(f"{name} lies inside {depth} other zips. Import it on its own.")
-        except _ZIP_FAULTS:
+        except ZIP_FAULTS:
             self.warnings.append(f"{name} is damaged inside the zip. Download the export again.")
 
     def _in_json(self, file: IO[bytes], name: str) -> Iterator[ExportedChat]:
