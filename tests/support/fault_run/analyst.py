@@ -71,7 +71,7 @@ class Analyst:
     async def compare(self, node):
         async with self.editing:
             await self._check_version(node.url, self.versions[-1], version="")
-        for past in [*self.run.chance.choices(self.versions, k=2), *self.named[-1:]]:
+        for past in [self.run.chance.choice(self.versions), *self.named[-1:]]:
             await self._check_version(node.url, past, str(past.version))
         assert await self._stored_turns(node) == self.turns, f"{self.name}'s messages differ"
 

@@ -1,6 +1,7 @@
 """The nodes, their load balancer, and the faults."""
 
 import asyncio
+import math
 import random
 import signal
 import time
@@ -24,7 +25,9 @@ class FaultRun:
         self.analysts = [Analyst(self, number) for number in range(analysts)]
         self.counts, self.restores, self.roll_call, self.is_restoring = Counter(), 0, 0, False
 
-    async def run(self, home, faults):
+    async def run(self, home, faults, minutes=math.inf):
+        """Once the minutes are over, it causes no more faults."""
+        self._ends = time.monotonic() + 60 * minutes
         self.hosted = HostedFile(self, home / "hosted.xlsx")
         self._saver = Saver(home, self._faults)
         async with AsyncExitStack() as stack:
@@ -63,6 +66,8 @@ class FaultRun:
         await self.crash_postgres(back_up=True)
         rounds = (self._faults.sample(FAULTS, len(FAULTS)) for _ in range(faults))
         for number, fault in enumerate([fault for kinds in rounds for fault in kinds][:faults], 1):
+            if time.monotonic() > self._ends:
+                break
             print(f"{time.strftime('%X')}  {number}: {fault}", flush=True)
             await asyncio.sleep(self._faults.uniform(0.2, 1.5))
             self.counts[fault] += 1

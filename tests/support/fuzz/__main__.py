@@ -68,7 +68,7 @@ class Fuzzing:
         frames = traceback.extract_tb(error.__traceback__)
         ours = [frame for frame in frames if "gridmate" in Path(frame.filename).parts] or frames
         place = type(error), ours[-1].filename, ours[-1].lineno
-        lines = [f"{given!r:.1000}\n", *traceback.format_list(ours[-3:]), f"{error!r:.300}\n"]
+        lines = [f"{given!r:.3000}\n", *traceback.format_list(ours[-3:]), f"{error!r:.300}\n"]
         self.faults[place] = min("".join(lines), self.faults.get(place) or "".join(lines), key=len)
 
 

@@ -98,14 +98,15 @@ def packages(draw, seed):
     """The zip with a part, an element, an attribute or a text changed, and its XML still well formed."""
     parts = {name: content.decode() for name, content in parts_of(seed).items()}
     steps = []
-    for _ in range(draw(st.integers(1, 2))):
+    # Most damage is passed over, and reading a file costs far more than damaging it.
+    for _ in range(pick(draw, [1, 3, 6, 10])):
         # A part is chosen by its size, though not in proportion. Only a theme's colours are read.
         sizes = {name: 1 if "theme" in name else round(len(xml) ** 0.5 / 10) + 1 for name, xml in parts.items()}
         name = pick(draw, [name for name, size in sizes.items() for _ in range(size)])
         xml = parts[name]
         pattern = pick(draw, [_FIELD, _FIELD, _FIELD, _ATTRIBUTE, _ELEMENT, _ELEMENT])
         spans = [found.span(pattern is _ELEMENT) for found in pattern.finditer(xml, xml.find("?>") + 1)]
-        if not spans or draw(st.integers(0, 30)) == 15:
+        if not spans or draw(st.integers(0, 60)) == 30:
             del parts[name]
             steps.append(f"no {name}")
             continue

@@ -18,7 +18,7 @@ from gridmate.context.layers import LayerListing, entries_on
 from gridmate.errors import Code, Refusal
 from gridmate.file_host.applying import apply_edits
 from gridmate.files.editing.book import EditedBook as EditedFile
-from gridmate.files.editing.carry_out import WRITES
+from gridmate.files.editing.carry_out import WRITES, carry_out
 from gridmate.files.number_formats import check_format
 from gridmate.files.playground import opened_file
 from gridmate.files.read import read_upload, workbook_of
@@ -34,6 +34,7 @@ from gridmate.proposals.edits import RequestedEdit
 from gridmate.proposals.plan import make_plan
 from gridmate.proposals.preview import preview
 from gridmate.protocol.frames import Edit
+from gridmate.protocol.proposals import Claim
 from gridmate.server.socket.parsing import Malformed, read_frame
 from gridmate.skills import uploads
 from gridmate.text.numbers import find_numbers, read_amount, read_number
@@ -178,7 +179,19 @@ def xlsx_editing():
     wide = [edit for edit in seeds.EDITS if edit["kind"] in ("insert", "delete", "rename_sheet", "copy_sheet")]
     others = [edit for edit in seeds.EDITS if edit not in wide and edit["content"] not in seeds.FORMULAS]
     inputs = st.tuples(_damaged_files(_workbook_file()), st.sampled_from(others), st.sampled_from(wide))
-    return Target(inputs, lambda given: _applied(given[0].content, given[1:]))
+
+    def parse(given):
+        """With no recalculation, which would take nine tenths of the time."""
+        damaged, *listed = given
+        workbook = replace(workbook_of(read_upload(damaged.content, "a.xlsx", MOST_CELLS)[0]), host_writes=WRITES)
+        plan = make_plan(workbook, [RequestedEdit(**edit) for edit in listed])
+        book = EditedFile(damaged.content)
+        claim = Claim(proposal="", checks=[], writes=[step.write for step in plan.steps], seconds=0)
+        if failure := carry_out(book, claim, {}, is_undo=False, recalculate=lambda made: None).failure:
+            raise Refusal(Code.INVALID, failure)
+        read_upload(book.to_bytes(), "saved.xlsx", MOST_CELLS)
+
+    return Target(inputs, parse)
 
 
 def frames():
