@@ -7,7 +7,6 @@ from gridmate.protocol.changes import CellError
 from gridmate.protocol.proposals import Batch, Claim, FormatChange, PutRows, TextContent
 from tests.support.edited_files import edited, failure_of, formula, in_openpyxl, patched, put, reported, xml_of
 from tests.support.files import SHEET, Read, parts_of, written
-from tests.support.full_files import sales
 
 
 def inputs(book, sheet):
