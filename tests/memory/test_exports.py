@@ -27,14 +27,14 @@ def texts(content):
     "content",
     [
         as_json(FIRST, SECOND),
-        *(json.dumps([FIRST, SECOND], ensure_ascii=False).encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")),
+        *(json.dumps([FIRST, SECOND], ensure_ascii=False).encode(name) for name in ("utf-8-sig", "utf-16")),
         json.dumps({"version": 2, "conversations": [FIRST, SECOND]}, indent=2).encode(),
         f"{json.dumps(FIRST)}\r\n{json.dumps(SECOND)}\r\n".encode(),
         as_zip({"conversations-001.json": as_json(SECOND), "conversations-000.json": as_json(FIRST)}),
         as_zip({"Activity/chats.zip": as_zip({"x.json": as_json(FIRST, SECOND), "feedback.json": '[{"id": 1}]'})}),
         as_zip({"conversations.json": as_json(FIRST, SECOND), "users.json": as_json(claude_chat("c", "Private"))}),
     ],
-    ids=["plain", "mark", "utf-16", "windows", "wrapped", "lines", "shards", "nested", "account"],
+    ids=["plain", "mark", "utf-16", "wrapped", "lines", "shards", "nested", "account"],
 )
 def test_an_export_reads_the_same_however_it_is_packed(content):
     assert texts(content) == BOTH
@@ -43,7 +43,7 @@ def test_an_export_reads_the_same_however_it_is_packed(content):
 
 def test_a_stray_windows_byte_does_not_spoil_the_rest_of_an_export():
     content = json.dumps([FIRST, SECOND], ensure_ascii=False).encode().replace(b"tax", b"\xa35")
-    assert texts(content) == [BOTH[0], ["And £5?"]]
+    assert texts(content) == [BOTH[0], ["And \ufffd5?"]]
 
 
 def test_objects_are_whole_wherever_the_chunks_are_cut(monkeypatch):

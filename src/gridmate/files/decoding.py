@@ -1,11 +1,10 @@
 """Tells what kind of file some bytes are, and turns them into text. CSVs, documents and exports all come here."""
 
-import codecs
 import io
 import lzma
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Literal
 from zipfile import BadZipFile
@@ -17,7 +16,7 @@ FileKind = Literal["zip", "old office", "pdf", "rtf", "gzip", "picture", "sqlite
 ZIP_FAULTS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError, ValueError)
 """All that `zipfile` raises for a damaged archive."""
 
-# Enough to show a file's encoding and its separator, and quick to look through.
+# Enough to show whether a file is text, and its separator, and quick to look through.
 SAMPLE_BYTES = 256 * 1024
 
 # Only these are believed, since a CSV that begins "BMW," also has the signature of a bitmap.
@@ -35,12 +34,11 @@ _KINDS: dict[str, FileKind] = {
 _SIGNATURE_BYTES = 16
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # What Excel and Notepad save in. Each further candidate is one more way to misread a short file.
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
-_BETWEEN_WORDS = re.compile(rb"[\x00-\x20,;]+")
-# Read as Western, other scripts give runs of accents, signs inside a word, or a sign before a letter.
-_NOT_WESTERN = re.compile(r"[^\x00-\x7f]{3}|[^\W\d][¹³¿£¥¯¾][^\W\d]|[ƒ„…†‡ˆ‰‹][@-~]|\ufffd")
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950")
+# A ledger's first accent may come late.
+_EXAMINED_BYTES = 32 * 1024 * 1024
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 
 
@@ -68,50 +66,27 @@ def is_text(sample: str) -> bool:
 
 
 @contextmanager
-def open_text(file: IO[bytes], *, unicode_only: bool = False) -> Iterator[io.TextIOWrapper]:
-    """The file's text from its start. An `encoding` that does not begin with `utf` is a guess. The file stays open."""
-    encoding = _encoding(file, unicode_only)
+def open_text(
+    file: IO[bytes], warn: Callable[[str], None] | None = None, encodings: Iterable[str] = UNICODE + _CODE_PAGES
+) -> Iterator[io.TextIOWrapper]:
+    """The file's text from its start. `warn` is told if its encoding is a guess. The file stays open."""
+    import chardet
+
     file.seek(0)
-    errors = "gridmate-cp1252" if encoding.startswith("utf-8") else "replace"
-    text = io.TextIOWrapper(file, encoding, errors)
+    guess = chardet.detect(
+        file.read(_EXAMINED_BYTES),
+        max_bytes=_EXAMINED_BYTES,
+        include_encodings=encodings,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    encoding = "utf-8" if guess["encoding"] in (None, "ascii") else guess["encoding"]
+    if warn and not encoding.startswith("utf"):
+        warn(f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8.")
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, "replace")
     try:
         yield text
     finally:
         if not file.closed:
             text.detach()
-
-
-def _encoding(file: IO[bytes], unicode_only: bool) -> str:
-    import chardet
-
-    file.seek(0)
-    sample = file.read(SAMPLE_BYTES)
-    # UTF-16 and UTF-32 are told by where their many zero bytes stand, so they are shown as they are.
-    if not unicode_only and sample.count(0) < len(sample) / 8:
-        sample = _words_beyond_ascii(file)
-    candidates = _UNICODE if unicode_only else _UNICODE + _CODE_PAGES
-    guess = chardet.detect(sample, compat_names=False, include_encodings=candidates, no_match_encoding="utf-8")
-    encoding = guess["encoding"] or "utf-8"
-    # A lone accent or pound sign fits many code pages, and every detector misreads some. The commonest should win.
-    if encoding.startswith("cp125") and not _NOT_WESTERN.search(sample.decode("cp1252", "replace")):
-        return "cp1252"
-    return encoding
-
-
-def _words_beyond_ascii(file: IO[bytes]) -> bytes:
-    """Each once, from the first stretch that has any. Figures and repeats would drown out what tells the encoding."""
-    file.seek(0)
-    while stretch := file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES):
-        if not stretch.isascii():
-            words = dict.fromkeys(_BETWEEN_WORDS.split(stretch))
-            return b" ".join(word for word in words if not word.isascii())
-    return b""
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    """Stray bytes in UTF-8 are nearly always text that was pasted or appended on Windows."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("gridmate-cp1252", _as_windows_text)

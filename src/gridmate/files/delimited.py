@@ -60,10 +60,8 @@ def read_delimited(
     file: BinaryIO, name: str, tiler: Tiler, progress: Callable[[float], None], warn: Callable[[str], None]
 ) -> Iterator[Change]:
     size = file.seek(0, 2)
-    with open_text(file) as stream:
+    with open_text(file, warn) as stream:
         text = _Text(stream, lambda: file.tell() / size)
-        if not (encoding := stream.encoding).startswith("utf"):
-            warn(f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, save it as CSV UTF-8.")
         fields = _Fields(text.separator)
         fields.learn(text.rows(lambda share: progress(share / 2)), tiler)
         sheet = _sheet_name(name)

@@ -63,13 +63,12 @@ def _encrypted() -> Refusal:
 
 
 def _read_text(content: bytes) -> DocumentText:
-    with open_text(io.BytesIO(content)) as stream:
+    warnings: list[str] = []
+    with open_text(io.BytesIO(content), warnings.append) as stream:
         text = stream.read()
-        encoding = stream.encoding
     if not is_text(text[:SAMPLE_BYTES]):
         raise Refusal(Code.UNREADABLE, f"This file is not text. {_SUPPORTED}")
-    doubt = f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8."
-    return DocumentText([text], False, [] if encoding.startswith("utf") else [doubt])
+    return DocumentText([text], False, warnings)
 
 
 def _read_pdf(content: bytes) -> DocumentText:

@@ -9,7 +9,7 @@ from typing import IO
 from zipfile import ZipFile, ZipInfo
 
 from gridmate.errors import Code, Refusal
-from gridmate.files.decoding import ZIP_FAULTS, kind_of, open_text
+from gridmate.files.decoding import UNICODE, ZIP_FAULTS, kind_of, open_text
 from gridmate.memory.imports import chatgpt, claude
 from gridmate.memory.imports.chats import ExportedChat, ExportedObject
 from gridmate.memory.imports.json_objects import json_objects
@@ -102,7 +102,7 @@ class Export:
             self.warnings.append(f"{name} is damaged inside the zip. Download the export again.")
 
     def _in_json(self, file: IO[bytes], name: str) -> Iterator[ExportedChat]:
-        with open_text(file, unicode_only=True) as text:
+        with open_text(file, encodings=UNICODE) as text:
             yield from self._in_objects(json_objects(text), name)
 
     def _in_objects(self, objects: Iterator[ExportedObject | None], name: str) -> Iterator[ExportedChat]:
