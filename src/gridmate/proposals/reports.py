@@ -42,7 +42,7 @@ from gridmate.workbook.values import same_value
 
 # As many as the pane lists. The counts are whole.
 _MOST_LISTED = 20
-_BEHIND = "The hub is still reading the new rows. Until it has them all, a query or a total over them is incomplete."
+_BEHIND = "When the write ended, the hub was still reading the new rows. Until it has them all, totals are incomplete."
 _LOOK_NOUNS = {
     "wrap": "wrapping",
     "size": "size",

@@ -9,7 +9,7 @@ import {
   type ObjectMatrix,
   type Worksheet,
 } from "@univerjs/presets";
-import { type Area, cellArea, contains, size, span } from "../addresses";
+import { type Area, cellArea, contains, size, span, WHOLE_SHEET } from "../addresses";
 import { addArrays } from "../arrays";
 import type { ArrayArea, Block, CellValue, Style } from "../workbook";
 import { frozenArrays, isMarkedAsArray } from "./arrays";
@@ -45,6 +45,18 @@ export function valueOf(cell: Nullable<ICellData>): CellValue {
   return isError ? { error: String(cell.v) } : cell.v;
 }
 
+export interface Use {
+  count: number;
+  area: Area | null;
+}
+
+function joined(one: Use, other: Use): Use {
+  if (!one.area || !other.area) return one.area ? one : other;
+  return { count: one.count + other.count, area: span(one.area, other.area) };
+}
+
+const UNUSED: Use = { count: 0, area: null };
+
 /** Reads one sheet as it is at this moment. Rows and columns count from 0. */
 export class SheetCells {
   private readonly sheet: Worksheet;
@@ -52,7 +64,12 @@ export class SheetCells {
   private readonly spills: Area[];
   private readonly spilled: ObjectMatrix<Nullable<ICellData>>;
 
-  constructor(grid: Grid, sheet: FWorksheet) {
+  constructor(
+    grid: Grid,
+    sheet: FWorksheet,
+    /** What each whole row holds, as far as that has been found since the last change. */
+    private readonly rowUses: Use[],
+  ) {
     this.sheet = sheet.getSheet();
     this.formulas = grid.injector.get(FormulaDataModel);
     this.spilled = spilledCells(grid, sheet.getSheetId());
@@ -82,20 +99,33 @@ export class SheetCells {
   }
 
   /** The cells of the area that are not empty: how many, and the smallest area that holds them. */
-  used(within: Area): { count: number; area: Area | null } {
-    let [count, area] = [0, null as Area | null];
-    const visit = (row: number, column: number): void => {
-      const cell = cellArea(row + 1, column + 1);
-      if (!contains(within, cell) || (this.value(row, column) === null && !this.hasFormula(row, column))) return;
-      [count, area] = [count + 1, span(area ?? cell, cell)];
-    };
-    const own = this.sheet.getCellMatrix();
+  used(within: Area): Use {
+    let use = UNUSED;
     const bottom = Math.min(within.bottom, this.sheet.getRowCount());
     for (let row = within.top - 1; row < bottom; row++) {
-      for (const column in own.getRow(row) ?? {}) visit(row, Number(column));
+      // A long sheet is read a tile at a time, and each tile asks about all the rows below it.
+      const whole = (this.rowUses[row] ??= this.usedInRow(row, WHOLE_SHEET));
+      if (whole.area) use = joined(use, contains(within, whole.area) ? whole : this.usedInRow(row, within));
     }
-    this.spilled.forValue((row, column) => void (own.getValue(row, column) === undefined && visit(row, column)));
-    return { count, area };
+    const own = this.sheet.getCellMatrix();
+    this.spilled.forValue((row, column) => {
+      if (own.getValue(row, column) === undefined) use = joined(use, this.usedInCell(row, column, within));
+    });
+    return use;
+  }
+
+  private usedInRow(row: number, within: Area): Use {
+    let use = UNUSED;
+    for (const column in this.sheet.getCellMatrix().getRow(row) ?? {}) {
+      use = joined(use, this.usedInCell(row, Number(column), within));
+    }
+    return use;
+  }
+
+  private usedInCell(row: number, column: number, within: Area): Use {
+    const area = cellArea(row + 1, column + 1);
+    const isUsed = contains(within, area) && (this.value(row, column) !== null || this.hasFormula(row, column));
+    return isUsed ? { count: 1, area } : UNUSED;
   }
 
   private calculatedArrays(within: Area): ArrayArea[] {

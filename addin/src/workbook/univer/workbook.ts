@@ -1,5 +1,12 @@
 import { ScrollToCellCommand } from "@univerjs/preset-sheets-core";
-import { DateSystem, generateRandomId, ICommandService, IUndoRedoService, RANGE_TYPE } from "@univerjs/presets";
+import {
+  CommandType,
+  DateSystem,
+  generateRandomId,
+  ICommandService,
+  IUndoRedoService,
+  RANGE_TYPE,
+} from "@univerjs/presets";
 import type { HeldChart, NameEntry, TableEntry } from "../../protocol";
 import { type Area, cellArea, isWholeColumns, isWholeRows, WHOLE_SHEET } from "../addresses";
 import type { LayerName, SheetLayers } from "../layers";
@@ -19,7 +26,7 @@ import {
   WorkbookError,
 } from "../workbook";
 import { Calculation } from "./calculation";
-import { SheetCells } from "./cells";
+import { SheetCells, type Use } from "./cells";
 import { areaOf, type Grid, makeRoom, rangeOf, sheetOf } from "./grid";
 import { hintsOf } from "./hints";
 import { keepLayers, readLayers } from "./layers";
@@ -38,6 +45,7 @@ const VISIBILITIES = ["visible", "hidden", "very_hidden"] as const;
 export class UniverWorkbook implements Workbook {
   private readonly listeners = new Set<(hint: Hint) => void>();
   private readonly calculation = new Calculation();
+  private readonly rowUses = new Map<string, Use[]>();
   private editor: Editor = "user";
 
   constructor(
@@ -53,6 +61,7 @@ export class UniverWorkbook implements Workbook {
     const outdatesSavedValues = watchSavedValues(grid);
     grid.injector.get(ICommandService).onCommandExecuted((command, options) => {
       this.calculation.note(command);
+      if (command.type === CommandType.MUTATION) this.rowUses.clear();
       const { unitId } = (command.params ?? {}) as { unitId?: string };
       if (unitId !== grid.book.getId()) return;
       const hints = hintsOf(command, options, this.editor);
@@ -208,6 +217,9 @@ export class UniverWorkbook implements Workbook {
   /** Like Excel, it answers once it has calculated, so a new formula is never read without its value. */
   private async cells(sheet: string): Promise<SheetCells> {
     await this.calculation.settled();
-    return new SheetCells(this.grid, sheetOf(this.grid, sheet));
+    const found = sheetOf(this.grid, sheet);
+    const rowUses = this.rowUses.get(found.getSheetId()) ?? [];
+    this.rowUses.set(found.getSheetId(), rowUses);
+    return new SheetCells(this.grid, found, rowUses);
   }
 }
