@@ -49,6 +49,15 @@ async def test_edits_made_while_the_hub_is_away_arrive_once(hubs):
     assert (await hub.cells("S!A1:A31"))["values"] == [[number] for number in (*range(29, -1, -1), None)]
 
 
+async def test_loading_waits_for_a_hub_that_is_away(hubs, tmp_path):
+    (tmp_path / "rates.csv").write_text("Rate\n5\n")
+    hub = await hubs()
+    async with Client(hub.url, hub.token, "book") as client:
+        await hub.stop()
+        _, hub = await asyncio.gather(client.load(tmp_path / "rates.csv"), hubs(port=hub.port))
+    assert (await hub.cells("rates!A2"))["values"] == [[5]]
+
+
 async def test_a_reply_continues_through_a_lost_socket(hub, model):
     model.script, pieces = [Reply("One ", first := Gate(), "two ", second := Gate(), "three.")], []
     async with Client(hub.url, hub.token, "book") as client:

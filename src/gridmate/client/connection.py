@@ -136,7 +136,7 @@ class Client:
 
     async def sync(self, changes: Iterable[Change], writes: Mapping[str, str | None] | None = None) -> None:
         """Replaces the workbook with what the changes build. `writes` are those that you can make as its host."""
-        await (await self._connect()).close()  # For a fresh list of exclusions.
+        await self._read_exclusions_again()
         begin = SyncBegin(sheets=[], writes=None if writes is None else dict(writes))
         await self.send(chain([begin], changes), source="load")
         await self.edit(SyncEnd(), source="load")
@@ -313,6 +313,16 @@ class Client:
         self._exclusions = Exclusions(greeting["excluded_patterns"])
         self._excluded_sheets: list[str] = greeting["excluded_sheets"]
         return socket
+
+    async def _read_exclusions_again(self) -> None:
+        """Only a greeting has them. Like an edit, it waits for a hub that is away."""
+        if self._closed:
+            raise self._closed
+        try:
+            socket = await self._connect()
+        except (OSError, WebSocketException):
+            socket = await self._reconnect()
+        await socket.close()
 
     async def _stay_connected(self, socket: ClientConnection) -> None:
         try:

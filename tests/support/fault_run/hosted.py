@@ -38,6 +38,16 @@ class HostedFile:
         self.is_hosted = asyncio.Event()
 
     async def work(self):
+        """After a restore, it may connect just as the next fault comes."""
+        while True:
+            try:
+                await self._host()
+            except Refusal as refusal:
+                if refusal.code != "unreachable":
+                    raise
+            await asyncio.sleep(0.5)
+
+    async def _host(self):
         self.awaited.clear()
         async with (
             Client(self.run.url, TOKEN, WORKBOOK, calculates=True) as client,
