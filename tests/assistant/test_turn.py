@@ -1,4 +1,5 @@
 import asyncio
+from datetime import UTC, datetime
 
 import pytest
 
@@ -247,3 +248,10 @@ async def test_deleting_a_session_stops_its_turn_and_leaves_nothing(storage, hub
     await eventually(lambda: hub.sql("select dollars from daily_spend"))
     for table in ("chat_sessions", "chat_messages", "context_snapshots"):
         assert await hub.sql(f"select count(*) from {table}") == [(0,)]
+
+
+async def test_the_model_is_told_when_the_question_is_asked(hub):
+    wire = await hub.connect()
+    await wire.ask("How long ago was that?")
+    asked_at = datetime.fromtimestamp((await wire.history())[0]["created_at"], UTC)
+    assert text_of(wire.request["messages"][-1]) == f"[{asked_at:%Y-%m-%d %H:%M} UTC]\nHow long ago was that?"

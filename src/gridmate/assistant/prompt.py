@@ -29,7 +29,7 @@ from gridmate.context.build import build_context
 from gridmate.context.map import build_map
 from gridmate.context.question import ContextRequest
 from gridmate.memory.memory import MemoryRequest, PromptMemory
-from gridmate.memory.recent import LEAST_TURNS, PromptMessage
+from gridmate.memory.recent import LEAST_TURNS, PromptMessage, note_on
 from gridmate.proposals.edits import describe_lacks
 from gridmate.protocol.chat import Mode
 from gridmate.protocol.receipt import Part, Receipt
@@ -125,7 +125,8 @@ async def build_prompt(scope: Scope, memory_request: MemoryRequest, remembered: 
     lacks = describe_lacks(scope.start.workbook)
     parts = _fixed_parts(scope.mode, lacks) | {"map": workbook_map.receipt.tokens} | context.receipt.parts
     receipt = context.receipt.model_copy(update={"map": workbook_map.receipt, "parts": parts})
-    question = [_text(part) for part in (remembered.for_question, skills.named, escape(scope.question.text)) if part]
+    asked = remembered.for_question, skills.named, note_on(scope.question), escape(scope.question.text)
+    question = [_text(part) for part in asked if part]
     return Prompt(
         system=[*cached, _text(context.text)],
         tools=_definitions(scope.mode, lacks),

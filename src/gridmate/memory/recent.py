@@ -87,14 +87,19 @@ class RecentTurns:
         return any(one.trimmed for one in self.said)
 
 
+def note_on(question: StoredMessage) -> str:
+    """When it was asked, and what was selected. The newest one is all that tells the model today's date."""
+    selected = one_line((question.details.selection or "")[:_SELECTION_CHARS])
+    when = time_of(question.created_at)
+    return f"[{when}, {selected} selected]" if selected else f"[{when}]"
+
+
 def for_prompt(message: StoredMessage, writes: Mapping[str, list[str]]) -> PromptMessage:
     """A question with its time, or a reply with what it wrote and how it ended."""
     text = escape(for_history(message))
     tokens = message.tokens if text == message.text and message.tokens else count_tokens(text)
     if message.role == "user":
-        selected = one_line((message.details.selection or "")[:_SELECTION_CHARS])
-        when = time_of(message.created_at)
-        note = f"[{when}, {selected} selected]" if selected else f"[{when}]"
+        note = note_on(message)
         text = f"{note}\n{text}"
     else:
         lines = [one_line(line) for line in writes.get(message.id, ())]
