@@ -1234,6 +1234,11 @@ export interface PivotValueEntry {
   summary?: string;
 }
 
+/** `GET /api/proposals/{id}/place?range=`: where a range that the proposal shows is now. */
+export interface Place {
+  range: string;
+}
+
 /** `GET` and `PUT /api/profile` */
 export interface Profile {
   name?: string;

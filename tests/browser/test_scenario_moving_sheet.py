@@ -63,9 +63,15 @@ async def test_nothing_lands_at_an_old_address_and_undo_spares_a_later_edit(brow
     await eventually(is_mirrored)
     await pane.close()
     await pane.open()
+    await pane.page.get_by_role("list", name="What moved").get_by_role("button", name="Opex!B7").click()
+    await pane.shows("Selected: Opex!B8")
     await pane.click("Undo these edits")
     await expect(pane.page.get_by_role("group", name="Undo")).to_contain_text(
         re.compile("Undone.*Opex!D7 was edited since")
     )
     assert await row_of(pane, "Opex", 7) == [None, None, 7, 99]
     await check_accessibility(pane.page)
+
+    await pane.ask("What is left?")
+    context = context_of(model.requests[-1])
+    assert "Cells edited, by the user: " in context and "by you, the assistant" not in context

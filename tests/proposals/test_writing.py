@@ -234,6 +234,20 @@ async def test_lock_follows_its_cells_and_holds_against_a_proposal_already_made(
     assert await hub.api("GET", path) == {"locks": ["T!B2:B3"]}
 
 
+async def test_address_on_a_card_is_followed_until_its_cell_is_deleted(analyst):
+    await analyst.propose(("S!1:1", "insert", ""), ("S!B2", "number", "12"))
+    await analyst.apply(accept=[0, 1])
+    await analyst.told()
+    path = f"/api/proposals/{analyst.proposal['id']}/place?range=S!B2"
+    assert await analyst.hub.api("GET", path) == {"range": "S!B2"}
+    await analyst.wire.edit(
+        {"op": "insert", "sheet": "S", "range": "1:2"}, {"op": "rename_sheet", "sheet": "S", "to": "T"}
+    )
+    assert await analyst.hub.api("GET", path) == {"range": "T!B4"}
+    await analyst.wire.edit({"op": "delete", "sheet": "T", "range": "4:4"})
+    assert (await analyst.hub.request("GET", path)).json()["message"] == "Those cells have been deleted."
+
+
 async def test_undo_waits_for_a_lock_to_be_lifted(analyst):
     await analyst.propose(PRICE)
     await analyst.apply()

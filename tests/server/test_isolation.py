@@ -85,6 +85,7 @@ REQUESTS = {
     "GET /api/messages/{id}/context": {},
     "POST /api/messages/{id}/undo": {},
     "GET /api/proposals/{id}": {},
+    "GET /api/proposals/{id}/place": {"params": {"range": "S!A1"}},
     "POST /api/proposals/{id}/decision": {"json": {"accept": [0]}},
     "POST /api/proposals/{id}/claim": {},
     "GET /api/proposals/{id}/writes/{place:int}": {},

@@ -73,7 +73,7 @@ export function Download({ snapshot, spreadsheet, pane }: Shown) {
 function NewWorkbook({ name }: { name: string }) {
   const cause = OTHER_FORMAT.test(name)
     ? "Only an .xlsx or .xlsm can be edited in place."
-    : "The playground did not keep the original of this file. It does for those that you open now.";
+    : "The playground does not have the original of this file.";
   return <p>This is a new workbook, which has only what the grid holds. {cause}</p>;
 }
 

@@ -32,7 +32,7 @@ export function Playground() {
   const name = shown?.snapshot.data.name;
   return (
     <FluentProvider theme={theme} className={css.page} applyStylesToPortals={false}>
-      <main className={css.desk} onDragOver={onDrag} onDrop={onDrag}>
+      <main className={css.main} onDragOver={onDrag} onDrop={onDrag}>
         <FileBar name={name ?? taken} display={display}>
           {shown && (
             <ObjectsButton

@@ -6,7 +6,7 @@ import { Agenda } from "./agenda";
 import { HubCopy } from "./hub-copy";
 import { Exclusions } from "./exclusions";
 import type { Identified } from "./identity";
-import { Outbox } from "./outbox";
+import { Outbox, type Source } from "./outbox";
 import { HubSocket } from "./socket";
 import type { Connection, StatusStore } from "./status";
 import { backOff, type Timing } from "./timing";
@@ -21,6 +21,7 @@ export interface LinkOptions {
   timing: Timing;
   status: StatusStore;
   onFrame: (frame: ServerFrame) => void;
+  writtenBy: () => Source;
 }
 
 export class Link {
@@ -123,6 +124,7 @@ export class Link {
     const outbox = new Outbox({
       send: (text) => this.socket.sendText(text),
       onWaiting: (waiting) => this.wait(waiting),
+      writtenBy: this.options.writtenBy,
       limits,
       version,
       timing,

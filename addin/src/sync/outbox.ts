@@ -20,6 +20,8 @@ export interface OutboxOptions {
   version: number;
   timing: Timing;
   onWaiting: (waiting: boolean) => void;
+  /** Who is credited with the pane's own writes, which are all noted as the assistant's. */
+  writtenBy: () => Source;
 }
 
 /** One client's edits: numbered, cut to the hub's limits, and kept until they are acknowledged. */
@@ -44,7 +46,8 @@ export class Outbox {
     this.version = options.version;
   }
 
-  push(source: Source, changes: Change[]): void {
+  push(noted: Source, changes: Change[]): void {
+    const source = noted === "assistant" ? this.options.writtenBy() : noted;
     if (changes.length) this.pushes++;
     for (const batch of pack(changes, this.options.limits.frame_bytes - ENVELOPE_BYTES)) this.enqueue(source, batch);
   }

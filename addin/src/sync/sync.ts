@@ -5,6 +5,7 @@ import { formatArea, quoteSheet } from "../workbook/addresses";
 import { failedWith, type Hint, type Write, type Workbook, WorkbookError } from "../workbook/workbook";
 import { type CopyAnswer, type Identified, Identifier } from "./identity";
 import { Link } from "./link";
+import type { Source } from "./outbox";
 import { describeProblem, StatusStore } from "./status";
 import { backOff, orAfter, sleep, type Timing, TIMING } from "./timing";
 import type { Tracker } from "./tracker";
@@ -23,7 +24,7 @@ export interface SyncOptions {
 
 export class Sync {
   readonly status = new StatusStore();
-  /** What is written through this is credited to the assistant, whatever events Excel fires. */
+  /** What is written through this is credited as `exclusive` was told, whatever events Excel fires. */
   readonly workbook: Workbook;
   private readonly options: SyncOptions;
   private readonly timing: Timing;
@@ -33,6 +34,8 @@ export class Sync {
   private answer: ((answer: CopyAnswer) => void) | null = null;
   /** Excel has left a write unanswered, and may make it at any time. */
   private writeMayLand = false;
+  /** It holds until the next write, since Excel's events for this one may come late. */
+  private writtenBy: Source = "assistant";
   private selectionTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(options: SyncOptions) {
@@ -103,7 +106,7 @@ export class Sync {
    * Runs the task with tracking held still. The hub has all known edits before it, and what it wrote after it.
    * It fails if another pane feeds the mirror, since that one may have another copy of the file open.
    */
-  async exclusive<T>(task: () => Promise<T>): Promise<T> {
+  async exclusive<T>(task: () => Promise<T>, writtenBy: Source = "assistant"): Promise<T> {
     const { question, patience } = this.timing;
     const pausing = this.withTracker((tracker) => tracker.pause(), { takeOver: false });
     const resume = await orAfter(question + patience, null, pausing);
@@ -111,6 +114,7 @@ export class Sync {
       pausing.then((late) => late()).catch(() => undefined);
       throw new WorkbookError("failed", "The latest changes have not reached the hub yet. Try again in a moment.");
     }
+    this.writtenBy = writtenBy;
     try {
       return await task();
     } finally {
@@ -195,7 +199,8 @@ export class Sync {
     this.unlink();
     const { id, name, copiedFrom } = identity;
     const onFrame = (frame: ServerFrame): void => this.listeners.forEach((listener) => listener(frame));
-    this.link = new Link({ workbook, identity, hub, token, onFrame, timing: this.timing, status: this.status });
+    const { timing, status } = this;
+    this.link = new Link({ workbook, identity, hub, token, onFrame, timing, status, writtenBy: () => this.writtenBy });
     this.status.update({ workbook: { id, name }, copiedFrom, superseded: false, cellEditMode: false, problem: null });
     this.link.connect();
     void this.readSelection();

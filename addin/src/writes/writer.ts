@@ -136,29 +136,30 @@ export class Writer {
     }
   }
 
-  private async write(subject: string, claimPath: string, sparing: boolean): Promise<void> {
+  private async write(subject: string, claimPath: string, isUndo: boolean): Promise<void> {
     // From here on, a write of this subject is a new one.
     if (subject === this.cutOffByReload) this.cutOffByReload = null;
     inThisTab.write(WRITING, subject);
     try {
-      await this.claimWriteAndReport(claimPath, sparing);
+      await this.claimWriteAndReport(claimPath, isUndo);
     } finally {
       if (inThisTab.read(WRITING) === subject) inThisTab.remove(WRITING);
     }
   }
 
-  private async claimWriteAndReport(claimPath: string, sparing: boolean): Promise<void> {
+  private async claimWriteAndReport(claimPath: string, isUndo: boolean): Promise<void> {
     let done: { claim: Claim; report: Report; deadline: number } | undefined;
     const claimAndWrite = async () => {
       const asked = Date.now();
       const claim = await this.hub.send<Claim>("POST", claimPath);
       const batchAt = (place: number) =>
         this.hub.send<Batch>("GET", `/api/proposals/${claim.proposal}/writes/${place}`);
-      const terms = { deadline: asked + claim.seconds * 1000, sparing, batchAt };
+      const terms = { deadline: asked + claim.seconds * 1000, sparing: isUndo, batchAt };
       done = { claim, report: await carryOut(this.sync.workbook, claim, terms), deadline: terms.deadline };
     };
+    const by = isUndo ? "user" : "assistant";
     try {
-      await afterTyping(async () => done ?? this.sync.exclusive(claimAndWrite), Date.now() + CLAIM_MS);
+      await afterTyping(async () => done ?? this.sync.exclusive(claimAndWrite, by), Date.now() + CLAIM_MS);
     } catch (error) {
       if (!done) throw error;
     }

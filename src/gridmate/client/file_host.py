@@ -116,7 +116,8 @@ class FileHost:
             return await self._report(claim, Report(readings=[], failure=_BROKEN))
         self._file = edited.file
         self.saves += 1
-        await self._client.send(chain(edited.changes(), [SetProperties(calculated=True)]), source="assistant")
+        changes = chain(edited.changes(), [SetProperties(calculated=True)])
+        await self._client.send(changes, source="user" if is_undo else "assistant")
         notes = [note[:MAX_NOTE_CHARS] for note in self._notes(edited)]
         return await self._report(claim, edited.report.model_copy(update={"notes": notes[:MAX_NOTES]}))
 

@@ -53,6 +53,8 @@ from gridmate.store.faults import Deleted
 from gridmate.store.notices import ProposalChanged
 from gridmate.store.proposals import StoredProposal
 from gridmate.workbook.addresses import Area
+from gridmate.workbook.following import Trail
+from gridmate.workbook.references import locate, spell
 
 # A pane cannot write while the user types in a cell, so it gets a while to claim, and then to write.
 CLAIM_SECONDS = 45
@@ -99,6 +101,17 @@ class WorkbookProposals:
         if stored is None:
             raise Deleted("This proposal")
         return stored
+
+    async def place_now(self, stored: StoredProposal, shown: str) -> str:
+        """Follows an address from the end of the write, or from the version that the author knew if none was made."""
+        version = stored.ended if stored.made and stored.ended else stored.seen
+        alignment, differences = await self.mirror.history.since(version, await self.mirror.current())
+        if not differences.complete or await self._is_from_amid_moves(stored, shown):
+            raise Refusal(Code.CONFLICT, "Those cells may have moved, and it is not known where to.")
+        region = alignment.region(locate(alignment.old, shown))
+        if region is None:
+            raise Refusal(Code.NOT_FOUND, "Those cells have been deleted.")
+        return spell(alignment.new, region)
 
     async def plan(self, edits: Sequence[EditInput], state: State) -> Plan:
         locks = await current_locks(self._database, self.mirror.key, state)
@@ -264,6 +277,14 @@ class WorkbookProposals:
                 raise
             await self._save(_ended(stored, state, "expired", refusal.message))
             return None
+
+    async def _is_from_amid_moves(self, stored: StoredProposal, shown: str) -> bool:
+        """A remark on one step has the address of that moment, which the write's later steps may have moved."""
+        result = stored.proposal.result
+        remarks = [*result.differing, *result.spared, *result.lacking] if result else []
+        if not any(remark.subject == shown for remark in remarks):
+            return False
+        return any(Trail.of_change(step.write).moves for step in await self._steps(stored))
 
     async def _made(self, stored: StoredProposal) -> Made:
         steps = await self._steps(stored)

@@ -432,6 +432,12 @@ class Report(Model):
     """The write after the last of the readings may have landed, in whole or in part."""
 
 
+class Place(Model):
+    """`GET /api/proposals/{id}/place?range=`: where a range that the proposal shows is now."""
+
+    range: str
+
+
 class OutdatedTables(Model):
     """`GET /api/workbooks/{id}/outdated-tables`: the sensitivity tables whose values the workbook no longer gives."""
 

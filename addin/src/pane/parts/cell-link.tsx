@@ -7,6 +7,9 @@ import css from "./parts.module.css";
 /** False around the addresses of another file or an earlier version, which may mean other cells in this workbook. */
 export const AddressesAreLive = createContext(true);
 
+/** Set around addresses that were written down earlier. It gives where such a range is now, or fails with why not. */
+export const FollowAddress = createContext(async (range: string) => range);
+
 /** Selects a range such as `Inputs!B4` when clicked, or goes to a sheet if given its name alone. */
 export function CellLink({
   range,
@@ -15,12 +18,13 @@ export function CellLink({
   ...button
 }: ComponentProps<"button"> & { range: string }) {
   const { workbook, warn } = usePane();
+  const follow = use(FollowAddress);
   if (!use(AddressesAreLive)) return <span>{children}</span>;
 
-  async function select() {
-    if (range.includes("#REF!")) return warn(new Error("Those cells have been deleted."));
-    const parsed = parseRange(range);
-    const { sheet, area } = parsed?.sheet ? { ...parsed, sheet: parsed.sheet } : { sheet: range, area: cellArea(1, 1) };
+  async function select(place: string) {
+    if (place.includes("#REF!")) return warn(new Error("Those cells have been deleted."));
+    const parsed = parseRange(place);
+    const { sheet, area } = parsed?.sheet ? { ...parsed, sheet: parsed.sheet } : { sheet: place, area: cellArea(1, 1) };
     try {
       await workbook.select(sheet, area);
     } catch (error) {
@@ -29,7 +33,12 @@ export function CellLink({
   }
 
   return (
-    <button type="button" {...button} className={`${css.cellLink} ${className ?? ""}`} onClick={() => void select()}>
+    <button
+      type="button"
+      {...button}
+      className={`${css.cellLink} ${className ?? ""}`}
+      onClick={() => void follow(range).then(select, warn)}
+    >
       {children}
     </button>
   );

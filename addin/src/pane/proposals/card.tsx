@@ -4,6 +4,7 @@ import { CellLink } from "../parts/cell-link";
 import { Fold, Hint, Notice } from "../parts/layout";
 import { Tag } from "../parts/tag";
 import { useStatus } from "../services";
+import { AddressesAfter, FollowedAddresses } from "./addresses";
 import { Changes } from "./changes";
 import { EditDetails } from "./edit";
 import css from "./proposals.module.css";
@@ -36,7 +37,9 @@ export function Card({ proposal }: { proposal: Proposal }) {
         </span>
       </div>
       {client && <Hint>From an MCP client that calls itself “{client}”</Hint>}
-      {status === "pending" ? <Review proposal={proposal} /> : <Outcome proposal={proposal} />}
+      <FollowedAddresses proposal={proposal}>
+        {status === "pending" ? <Review proposal={proposal} /> : <Outcome proposal={proposal} />}
+      </FollowedAddresses>
     </div>
   );
 }
@@ -65,7 +68,9 @@ function Outcome({ proposal }: { proposal: Proposal }) {
                 <p>
                   {edit.description} {accepted > 0 && !edit.accepted && <Tag>Left out</Tag>}
                 </p>
-                <EditDetails edit={edit} />
+                <AddressesAfter proposal={proposal} edits={index}>
+                  <EditDetails edit={edit} />
+                </AddressesAfter>
               </li>
             ))}
           </ul>

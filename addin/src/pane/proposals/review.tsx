@@ -5,13 +5,15 @@ import { count } from "../format";
 import { useAction } from "../parts/action";
 import { Form, Notice, Problem, Row } from "../parts/layout";
 import { usePane } from "../services";
+import { AddressesAfter } from "./addresses";
 import { Changes } from "./changes";
 import { EditDetails } from "./edit";
 import css from "./proposals.module.css";
 import { useWriter } from "./provider";
 
 /** The preview of a pending proposal, and the user's decision on it. */
-export function Review({ proposal: { id, session, client, edits, expected = [] } }: { proposal: Proposal }) {
+export function Review({ proposal }: { proposal: Proposal }) {
+  const { id, session, client, edits, expected = [] } = proposal;
   const writer = useWriter();
   const { sync } = usePane();
   const { run, busy, error } = useAction();
@@ -70,11 +72,17 @@ export function Review({ proposal: { id, session, client, edits, expected = [] }
               <Notice tone="warning">The edits below count on this one, so they are left out with it.</Notice>
             )}
             {unmetNeeds(index).length > 0 && <Notice tone="warning">{unmetNeeds(index).join(" ")}</Notice>}
-            <EditDetails edit={edit} />
+            <AddressesAfter proposal={proposal} edits={index}>
+              <EditDetails edit={edit} />
+            </AddressesAfter>
           </li>
         ))}
       </ul>
-      {whole && expected.length > 0 && <Changes title="Expected to move" cells={expected} first={3} />}
+      {whole && expected.length > 0 && (
+        <AddressesAfter proposal={proposal} edits={edits.length}>
+          <Changes title="Expected to move" cells={expected} first={3} />
+        </AddressesAfter>
+      )}
       {edits.length > 1 && warned > 0 && (
         // In a long list, the warning itself may be out of sight.
         <Notice tone="warning">{count(warned, "edit above carries", "edits above carry")} a warning.</Notice>

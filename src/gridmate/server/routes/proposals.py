@@ -7,7 +7,7 @@ from gridmate.proposals.edits import Request
 from gridmate.proposals.lifecycle import WorkbookProposals
 from gridmate.proposals.locks import current_locks, set_locks
 from gridmate.protocol.comparison import VersionNumber
-from gridmate.protocol.proposals import Claim, Decision, Locks, OutdatedTables, Proposal, Proposals, Report
+from gridmate.protocol.proposals import Claim, Decision, Locks, OutdatedTables, Place, Proposal, Proposals, Report
 from gridmate.server.routes.api import Call, route
 from gridmate.store import proposals, sessions
 from gridmate.store.faults import Deleted
@@ -43,6 +43,11 @@ async def propose(call: Call) -> Proposal:
 async def read_proposal(call: Call) -> Proposal:
     owner, stored = await _find(call)
     return (await owner.checked(stored)).proposal
+
+
+async def find_place(call: Call) -> Place:
+    owner, stored = await _find(call)
+    return Place(range=await owner.place_now(stored, call.query(Place).range))
 
 
 async def decide(call: Call) -> Proposal:
@@ -121,6 +126,7 @@ ROUTES = [
     route("GET", "/api/workbooks/{id}/proposals", list_of_no_session),
     route("POST", "/api/workbooks/{id}/proposals", propose),
     route("GET", "/api/proposals/{id}", read_proposal),
+    route("GET", "/api/proposals/{id}/place", find_place),
     route("POST", "/api/proposals/{id}/decision", decide),
     route("POST", "/api/proposals/{id}/claim", claim),
     route("GET", "/api/proposals/{id}/writes/{place:int}", read_batch),
