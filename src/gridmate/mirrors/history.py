@@ -295,10 +295,13 @@ def _with_authors(
                 places = ((rows.line(edit.row), columns.line(edit.column)) for edit in effect.cells)
                 edited_by |= {Region.of_cell(later.id, r, c): event.author for r, c in places if r and c}
 
-    cells = [
-        cell._replace(author=edited_by.get(Region.of_cell(cell.sheet, cell.edit.row, cell.edit.column), cell.author))
-        for cell in differences.cells
-    ]
+    cells = []
+    for cell in differences.cells:
+        # A sync may bring what an edit just before it had recalculated.
+        follows_an_edit = cell.edit.recalculated and cell.author == "away" and events
+        otherwise = events[-1].author if follows_an_edit else cell.author
+        region = Region.of_cell(cell.sheet, cell.edit.row, cell.edit.column)
+        cells.append(cell._replace(author=edited_by.get(region, otherwise)))
     structure = []
     for change, usual in differences.structure:
         author = restructured_by.get(_subject(change, getattr(change, "sheet", 0)), usual)
