@@ -77,6 +77,18 @@ async def test_a_typed_edit_reaches_the_model_and_an_approved_one_the_grid(playg
     await playground.holds("DCF!B19", EV_AT_9)
     await playground.shows("Done.")
 
+    # The grid keeps Tab, so F6 is the only way out of it by keyboard.
+    keyboard = playground.page.keyboard
+    await playground.type("Inputs!B5", "10%", enter=False)
+    await keyboard.press("F6")
+    await keyboard.press("Tab")
+    await expect(playground.page.get_by_role("tab", name="Chat")).to_be_focused()
+    await keyboard.press("F6")
+    await expect(playground.button("Larkspur Coffee (sample)")).to_be_focused()
+    await keyboard.press("F6")
+    await keyboard.type("11%\n")
+    await playground.holds("Inputs!B5", 0.11)
+
 
 async def test_the_first_minute_works_with_no_model(browser, hubs):
     playground = await Playground.opened(browser, await hubs(model_url=None, api_key=None))

@@ -1,6 +1,6 @@
 import { Button, FluentProvider, Radio, RadioGroup, Spinner } from "@fluentui/react-components";
 import { TabDesktopMultipleRegular } from "@fluentui/react-icons";
-import { type DragEvent, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { type DragEvent, useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from "react";
 import { Confirm } from "../pane/parts/confirm";
 import { Blank, Hint, Notice, Problem } from "../pane/parts/layout";
 import { useHostTheme } from "../pane/theme";
@@ -16,11 +16,28 @@ import { Notes, Tour } from "./tour";
 export function Playground() {
   const theme = useHostTheme();
   const gridElement = useRef<HTMLDivElement>(null);
+  const mainElement = useRef<HTMLElement>(null);
   const paneElement = useRef<HTMLDivElement>(null);
   const [display] = useState(() => new FileDisplay());
   const { shelf, shown, taken, namesake, busy, saved, error } = useSyncExternalStore(display.subscribe, display.get);
   const [showsObjects, setShowsObjects] = useState(false);
   useEffect(() => display.start(gridElement.current!, paneElement.current!), [display]);
+
+  // The grid keeps Tab for its cells. As in Excel, F6 goes round: the grid, the pane, the file's controls.
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const focused = document.activeElement;
+    if (event.key !== "F6" || focused?.closest("[aria-modal=true]")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const isOnControls = mainElement.current!.contains(focused) && !gridElement.current!.contains(focused);
+    if (paneElement.current!.contains(focused)) mainElement.current!.querySelector("button")?.focus();
+    else if (isOnControls && shown) shown.spreadsheet.focus();
+    else paneElement.current!.focus();
+  });
+  useEffect(() => {
+    addEventListener("keydown", onKey, true);
+    return () => removeEventListener("keydown", onKey, true);
+  }, []);
 
   function onDrag(event: DragEvent): void {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -32,7 +49,7 @@ export function Playground() {
   const name = shown?.snapshot.data.name;
   return (
     <FluentProvider theme={theme} className={css.page} applyStylesToPortals={false}>
-      <main className={css.main} onDragOver={onDrag} onDrop={onDrag}>
+      <main ref={mainElement} className={css.main} onDragOver={onDrag} onDrop={onDrag}>
         <FileBar name={name ?? taken} display={display}>
           {shown && (
             <ObjectsButton
@@ -68,6 +85,7 @@ export function Playground() {
         ref={paneElement}
         className={css.pane}
         aria-label="Gridmate"
+        tabIndex={-1}
         onFocus={() => shown?.spreadsheet.endEditing()}
       />
     </FluentProvider>

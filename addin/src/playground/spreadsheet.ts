@@ -6,6 +6,7 @@ import formatWords from "@univerjs/preset-sheets-conditional-formatting/locales/
 import {
   CalculationMode,
   DeviceInputEventType,
+  ILayoutService,
   SetCellEditVisibleOperation,
   UniverSheetsCorePreset,
 } from "@univerjs/preset-sheets-core";
@@ -117,6 +118,10 @@ export class Spreadsheet {
     this.leaving.abort();
     clearTimeout(this.timer);
     this.timer = undefined;
+  }
+
+  focus(): void {
+    this.grid.injector.get(ILayoutService).focus();
   }
 
   /** Enters what was being typed in a cell, so that a question takes it into account. */
