@@ -308,10 +308,6 @@ def _with_authors(
         if isinstance(change, LinesShifted):
             author = shifted_by.get((change.sheet, change.shift), author)
         structure.append(StructureChange(change, author))
-    editors = [cell.author for cell in cells if not cell.edit.recalculated] + [each.author for each in structure]
-    if editors and "away" not in editors:
-        # The sync found no edit of its own, so what was recalculated follows from the others.
-        cells = [cell._replace(author=editors[-1]) if cell.author == "away" else cell for cell in cells]
     layers = [
         change._replace(author=layer_edited_by.get((change.sheet, change.layer), "unknown"))
         for change in differences.layers
