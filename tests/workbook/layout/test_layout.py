@@ -128,6 +128,19 @@ def test_a_growth_line_is_named_after_the_line_above():
     assert name("C3")[0] == "Sales / % growth"
 
 
+@pytest.mark.parametrize(("above", "label"), [("EBITDA", "EBITDA / Margin"), ("Costs", "Margin")])
+def test_a_margin_belongs_to_a_profit_above_it_and_not_to_a_cost(above, label):
+    assert named(put("A1", [["Sales", 9.5], [above, 2.5], ["Margin", 0.25]]))("B3")[0] == label
+
+
+@pytest.mark.parametrize(
+    ("top", "header"),
+    [(["Case", "Downside"], ""), (["Active scenario", "Bank case"], ""), (["Scenario", "NPV"], "NPV")],
+)
+def test_a_chosen_case_does_not_name_the_numbers_beneath_it(top, header):
+    assert named(put("A1", [top, ["WACC", 0.09], ["Growth", 0.02]]))("B2")[1] == header
+
+
 def test_a_sensitivity_grid_beside_a_list_is_named_by_its_edges():
     grid = [[None, 0.08, 0.09, 0.1], *([growth, 31.5, 28.25, 26.5] for growth in (0.01, 0.02, 0.03))]
     name = named(put("A1", [["WACC", 0.09], ["Growth", 0.02], ["Price", 28.25]]), put("D1", grid))

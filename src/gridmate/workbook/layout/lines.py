@@ -26,6 +26,8 @@ _OF_ANOTHER_LINE = re.compile(
     re.IGNORECASE,
 )
 
+_COSTS = re.compile(r"\b(?:costs?|expenses?|cogs|opex)\b", re.IGNORECASE)
+
 
 class Line(NamedTuple):
     row: int
@@ -220,8 +222,8 @@ def _parent(row: Surroundings, place: int, label: str) -> tuple[int, int] | None
     if _OF_ANOTHER_LINE.fullmatch(label):
         for down, right in product(range(-1, -REACH, -1), (0, -1, -2)):
             at = row.number + down, row.columns[place] + right
-            if row.near(place, down, right) == TEXT and not _OF_ANOTHER_LINE.fullmatch(
-                str(row.sheet.cell(*at).value)[:_LONGEST_LABEL]
-            ):
-                return at
+            above = str(row.sheet.cell(*at).value)[:_LONGEST_LABEL]
+            if row.near(place, down, right) == TEXT and not _OF_ANOTHER_LINE.fullmatch(above):
+                # A margin below the costs is what they leave, and no ratio of theirs.
+                return None if "margin" in label.lower() and _COSTS.search(above) else at
     return None

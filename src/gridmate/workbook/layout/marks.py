@@ -20,6 +20,10 @@ REACH = 4
 """How many rows up and down."""
 _WITHOUT_NUMBERS = re.compile(f"[^{NUMBER}]+")
 _NUMBERS = re.compile(f"[{NUMBER}{YEAR}]{{3,}}")
+_SWITCH = re.compile(r"(?:\w+ )?(?:case|scenario)(?: \w+)?:?", re.IGNORECASE)
+_CASE = re.compile(
+    r"(?:base|(?:up|down)side|best|worst|bull|bear|high|low|stress|\w+(?= case))(?: case)?", re.IGNORECASE
+)
 # A record may hold two or three dates side by side, but seldom four.
 _SURELY_A_TIMELINE = 4
 # A year of even steps is proof enough.
@@ -164,11 +168,21 @@ def _cut_at_repeats(row: Surroundings, places: range) -> Iterator[range]:
 def _name_values(row: Surroundings, places: range, tops: list[int]) -> bool:
     if row.kinds[places.start : places.stop].strip(WORDS + YEAR + BLANK):
         return False
+    if _is_a_switch(row, places):
+        return False
     distinct = len({row.values[place] for place in tops})
     if any(row.near(place, -1) in (NUMBER, DATE) for place in tops[:3]):
         is_labelled_line = places[0] not in tops and row.near(places[0], -1) == TEXT
         return distinct == len(tops) > 1 and not is_labelled_line
     return distinct > 1 or (len(tops) == 1 and _heads_values(row, tops[0], depth=2))
+
+
+def _is_a_switch(row: Surroundings, places: range) -> bool:
+    """ "Case, Downside" is a label with its value, though numbers follow beneath it."""
+    if len(places) != 2:
+        return False
+    label, value = (str(row.values[place]) for place in places)
+    return bool(_SWITCH.fullmatch(label) and _CASE.fullmatch(value))
 
 
 def _name_texts(row: Surroundings, places: range) -> bool:
