@@ -6,6 +6,7 @@ from playwright.async_api import expect
 
 from tests.support.browser import check_accessibility
 from tests.support.files import written
+from tests.support.hub import eventually
 from tests.support.playground import Playground
 
 
@@ -140,6 +141,11 @@ async def test_a_row_column_or_sheet_deleted_and_undone_is_no_change_and_keeps_c
     citation = reply.get_by_role("button", name=re.compile(r"^9% \(matches Inputs!B5"))
     workbook = await playground.mirrored()
 
+    async def nothing_has_changed():
+        timeline = await hub.api("GET", f"/api/workbooks/{workbook}/changes")
+        since = timeline["since_question"]
+        return (since["structure"], since["edits"], since["effects"], timeline["entries"]) == ([], [], [], [])
+
     inputs = "playground.grid.book.getSheetByName('Inputs')"
     for deletion in (
         f"{inputs}.deleteRows(4, 1)",
@@ -154,6 +160,4 @@ async def test_a_row_column_or_sheet_deleted_and_undone_is_no_change_and_keeps_c
         await playground.mirrored()
         await expect(citation).to_be_visible()
         await expect(playground.button("Unpin Inputs!B5")).to_be_visible()
-        timeline = await hub.api("GET", f"/api/workbooks/{workbook}/changes")
-        since = timeline["since_question"]
-        assert (since["structure"], since["edits"], since["effects"], timeline["entries"]) == ([], [], [], []), deletion
+        await eventually(nothing_has_changed)  # The colours follow the cells to the hub.

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { CACHED_CHARS, CACHED_WORKBOOKS } from "../../src/pane/chat/cache";
+import { CACHED_CHARS, CACHED_WORKBOOKS, forgetAllChats } from "../../src/pane/chat/cache";
 import { Chats, isBusy } from "../../src/pane/chat/chats";
 import type { Hub } from "../../src/pane/hub";
 import type { Chat, ClientFrame, Message, ServerFrame, Session, Welcome } from "../../src/protocol";
@@ -234,6 +234,19 @@ test("another user of the browser neither sees the chat nor sends its question",
   expect(await second.questions()).toEqual([]);
   expect(second.texts()).toEqual([]);
   expect([...stored.values()].join()).not.toMatch(/secret|Another/);
+});
+
+test("a question that the next user types before the hub's welcome is theirs, and is sent", async () => {
+  const first = openPane();
+  first.connect("ada");
+  first.say(1, "A secret");
+  first.close();
+  forgetAllChats();
+
+  const second = openPane();
+  second.chats.ask("Hello");
+  second.connect("bob");
+  expect(await second.questions()).toMatchObject([{ text: "Hello" }]);
 });
 
 test("the cache keeps the newest messages of the newest workbooks", () => {

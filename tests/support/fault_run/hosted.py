@@ -35,6 +35,9 @@ class HostedFile:
         """The proposals whose end the host's client has yet to hear of."""
         self.before_restore = 0
         """Of the entries up to this one, the hub's record may have been taken back."""
+        self.open_in_backup = set()
+        self.reopened = Counter()
+        """How often a restore has brought back each entry's proposal as still open, so that it may be written anew."""
         self.is_hosted = asyncio.Event()
 
     async def work(self):
@@ -78,8 +81,12 @@ class HostedFile:
         before = len(self._entries())
         await eventually(lambda: len(self._entries()) > before, 200)
 
+    def unanswered(self):
+        return {entry for entry, (text, _) in self.told.items() if not text}
+
     def accept_restore(self):
         self.before_restore = len(self.told)
+        self.reopened.update(self.open_in_backup)
 
     async def compare(self, node):
         async def mirror_is_the_file():
@@ -92,11 +99,11 @@ class HostedFile:
         stored = (await node.api("GET", f"/api/workbooks/{WORKBOOK}/proposals"))["proposals"]
         times = Counter(self._entries())
         for entry, (text, meaning) in told.items():
-            assert times[entry] in TIMES_WRITTEN[meaning], f"{entry} is there {times[entry]} times, after: {text}"
+            self._check(entry, times[entry], meaning, f"after: {text}")
         for proposal in stored:
             entry, status = proposal["summary"], proposal["status"]
             meaning = "unknown" if self._is_in_doubt(entry) else _OF_STATUS.get(status, "not written")
-            assert times[entry] in TIMES_WRITTEN[meaning], f"{entry} is there {times[entry]} times, and is {status}"
+            self._check(entry, times[entry], meaning, f"and is {status}")
         ended = {proposal["id"] for proposal in stored if proposal["status"] not in OPEN}
         await eventually(lambda: self.awaited.isdisjoint(ended))
 
@@ -129,6 +136,10 @@ class HostedFile:
             if refusal.code != "deleted" or not self._is_in_doubt(proposal.summary):
                 raise
         self.awaited.discard(proposal.id)
+
+    def _check(self, entry, times, meaning, said):
+        least, most = min(TIMES_WRITTEN[meaning]), max(TIMES_WRITTEN[meaning]) + self.reopened[entry]
+        assert least <= times <= most, f"{entry} is there {times} times, {said}"
 
     def _is_in_doubt(self, entry):
         return self.run.is_restoring or int(entry.split()[1]) <= self.before_restore

@@ -95,11 +95,14 @@ class FaultRun:
 
     async def crash_postgres(self, back_up=None):
         sizes = [analyst.sizes() for analyst in self.analysts]
+        unanswered = self.hosted.unanswered()
         await asyncio.to_thread(self.postgres.crash)
+        unanswered |= self.hosted.unanswered()
         if back_up or self._faults.random() < 0.7:
             await asyncio.to_thread(self.postgres.back_up)
             for analyst, in_backup in zip(self.analysts, sizes, strict=True):
                 analyst.in_backup = in_backup
+            self.hosted.open_in_backup = unanswered
         await asyncio.to_thread(self.postgres.start)
 
     async def restore_postgres(self):

@@ -100,6 +100,8 @@ export class Chats {
   private readonly placeholder = randomId();
   /** The user has set something in the open chat. */
   private touched = false;
+  /** It may show what an earlier user left. Otherwise, what is typed before the first welcome is that user's own. */
+  private mayBeAnothers: boolean;
   private readonly pinning = new Lock();
   private unsentCancel: Cancel | null = null;
   private saving: ReturnType<typeof setTimeout> | undefined;
@@ -116,6 +118,7 @@ export class Chats {
     this.state = { ...empty, ...cached, unsent, draft: "", mode: this.cache.mode() };
     this.cache.adoptDraft(draftKey(this.state));
     this.state.draft = this.cache.draft(draftKey(this.state));
+    this.mayBeAnothers = cached !== null || unsent.length > 0 || this.state.draft !== "";
   }
 
   /** Follows the hub's frames. Gives the function that stops. */
@@ -301,11 +304,12 @@ export class Chats {
   }
 
   private resume(user: string): void {
-    if (this.cache.changeUser(user)) {
+    if (this.cache.changeUser(user) && this.mayBeAnothers) {
       this.update({ ...emptySession(this.placeholder), unsent: [], draft: "", mode: "approve" });
       this.touched = false;
       this.cache.forget();
     }
+    this.mayBeAnothers = true;
     if (this.isUndecided()) void this.openLatest();
     this.sync.send({ type: "open", session: this.state.session });
     void this.followEarlyPins();
