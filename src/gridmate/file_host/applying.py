@@ -44,6 +44,8 @@ MAX_CELLS = 500_000
 # Each round plans, writes and calculates anew.
 MAX_ROUNDS = 51
 _MOST_CHECKS = 20
+# Reading so much takes about as long as the engine does to start.
+_SLOW_TO_READ_BYTES = 300_000
 
 
 class _Listing(BaseModel):
@@ -67,6 +69,8 @@ def apply_edits(
     except ValidationError as failure:
         raise invalid_items(failure) from None
     destination = Destination(Path(file), Path(out), overwrite=overwrite)
+    if len(destination.original) > _SLOW_TO_READ_BYTES:
+        start_engine_ahead()
     warnings: list[str] = []
     name = Path(file).name
     workbook = workbook_in(editable(destination.original, name), name, progress, warn=warnings.append)
