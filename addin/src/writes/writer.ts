@@ -32,6 +32,7 @@ function isPassing(error: unknown): boolean {
 /** Knows the proposals that the hub has sent, and carries out those that are approved. */
 export class Writer {
   private proposals: ReadonlyMap<string, Proposal> = new Map();
+  private readonly witnessed = new Set<string>();
   private readonly tried = new Set<string>();
   private readonly listeners = new Set<() => void>();
   private running = false;
@@ -64,8 +65,14 @@ export class Writer {
     return () => this.listeners.delete(listener);
   };
 
+  /** False if it had ended before this page heard of it. The hub sends a new socket those of the last minute too. */
+  hasWitnessed(id: string): boolean {
+    return this.witnessed.has(id);
+  }
+
   note(proposal: Proposal): void {
     if ((proposal.revision ?? 0) <= (this.proposals.get(proposal.id)?.revision ?? -1)) return;
+    if (isOpen(proposal) || !proposal.revision) this.witnessed.add(proposal.id);
     this.proposals = new Map(this.proposals).set(proposal.id, proposal);
     for (const listener of this.listeners) listener();
     this.abandonIfCutOff(proposal);

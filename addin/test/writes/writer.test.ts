@@ -81,3 +81,13 @@ test.each([404, 409])("a claim that is refused with status %i is not made again"
 test.each([429, 503])("a claim that meets status %i is made again", async (status) => {
   expect(await claimsAgainst(status)).toBeGreaterThan(1);
 });
+
+test("a proposal that had ended before the page heard of it is not one that the page witnessed", () => {
+  const writer = new Writer({ status: new StatusStore() } as unknown as WriterLink, { send: vi.fn() });
+  writer.note({ id: "before the reload", status: "applied", revision: 3 } as Proposal);
+  writer.note({ id: "expired at once", status: "expired", revision: 0 } as Proposal);
+  writer.note({ id: "under way", status: "writing", revision: 2 } as Proposal);
+  writer.note({ id: "under way", status: "applied", revision: 3 } as Proposal);
+  const witnessed = [...writer.get().keys()].filter((id) => writer.hasWitnessed(id));
+  expect(witnessed).toEqual(["expired at once", "under way"]);
+});

@@ -22,13 +22,14 @@ interface WorkbookProposalsProps {
 /** Those that no chat made, such as a restore. The open ones and the latest show, and the rest are folded. */
 export function WorkbookProposals({ dismissed, onDismiss }: WorkbookProposalsProps) {
   const { workbookPath } = usePane();
+  const writer = useWriter();
   const stored = useResource<Proposals>(`${workbookPath}/proposals`).data?.proposals ?? [];
   const heard = useProposals().filter(({ session }) => !session);
 
   const byId = new Map([...stored, ...heard].map((proposal) => [proposal.id, proposal]));
   const all = [...byId.values()].sort((a, b) => a.created_at - b.created_at);
   const made = all.filter(({ undo }) => !undo).reverse();
-  const latest = made.find((proposal) => heard.includes(proposal));
+  const latest = made.find(({ id }) => writer.hasWitnessed(id));
   const shown = made.filter((proposal) => isOpen(proposal) || (proposal === latest && proposal.id !== dismissed));
   const earlier = made.filter((proposal) => !shown.includes(proposal));
   const undosOf = ({ id }: Proposal) => all.filter(({ undoes }) => undoes === id);
