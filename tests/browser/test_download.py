@@ -98,6 +98,6 @@ async def test_a_download_is_the_original_with_every_edit_and_names_what_it_lack
     await playground.click("Download")
     await playground.shows("must be sent the whole workbook, with Extra")
     _, content = await playground.download(playground.page.get_by_role("dialog"))
-    await playground.shows("did not keep the original")
+    await playground.shows("does not have the original")
     rebuilt = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
     assert (rebuilt["Extra"]["A1"].value, rebuilt["Summary"]["A2"].font.b) == (270, True)

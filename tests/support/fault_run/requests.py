@@ -37,5 +37,8 @@ async def call_tool(url, tool, /, **arguments):
         async with over_http(_Address(url)) as client:
             result = await client.call_tool(tool, arguments)
     except* (httpx2.TransportError, mcp.MCPError):
-        raise CutOff from None
+        # Before Python 3.11.4, what is raised here would be wrapped in a group.
+        result = None
+    if result is None:
+        raise CutOff
     return result.content[0].text
