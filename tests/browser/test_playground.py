@@ -121,6 +121,9 @@ async def test_edits_and_a_running_reply_survive_a_reload_and_a_restart(playgrou
 
     await playground.type("Inputs!B5", "10%")
     edited = await playground.page.evaluate_handle("playground")
+    await playground.click("Larkspur Coffee (sample)", "Reset the sample")
+    await playground.page.get_by_role("dialog").press("Escape")
+    await expect(playground.button("Larkspur Coffee (sample)")).to_be_focused()
     await playground.click("Larkspur Coffee (sample)", "Reset the sample", "Reset")
     await eventually(lambda: playground.page.evaluate("(edited) => (window.playground ?? edited) !== edited", edited))
     await playground.holds("DCF!B19", EV_AT_9)

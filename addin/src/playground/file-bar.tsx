@@ -24,10 +24,18 @@ interface FileBarProps {
 
 export function FileBar({ name, display, children }: FileBarProps) {
   const picker = useRef<HTMLInputElement>(null);
+  const menuButton = useRef<HTMLButtonElement>(null);
   const [shelved, setShelved] = useState<string[]>([]);
   const [confirming, setConfirming] = useState(false);
   const others = shelved.filter((other) => other !== name);
   const discard = name === SAMPLE ? "Reset the sample" : "Remove from this browser";
+
+  function confirmDiscard() {
+    // A dialog gives the focus back to where it was, and the menu will be gone by then.
+    menuButton.current?.focus();
+    setConfirming(true);
+  }
+
   return (
     <header className={css.bar}>
       <img src="/assets/icon-64.png" alt="" width={24} height={24} />
@@ -37,7 +45,7 @@ export function FileBar({ name, display, children }: FileBarProps) {
       {name && (
         <Menu onOpenChange={() => void display.names().then(setShelved)}>
           <MenuTrigger disableButtonEnhancement>
-            <MenuButton appearance="subtle" icon={<DocumentTableRegular />} className={css.fileName}>
+            <MenuButton ref={menuButton} appearance="subtle" icon={<DocumentTableRegular />} className={css.fileName}>
               <span>{name}</span>
             </MenuButton>
           </MenuTrigger>
@@ -52,7 +60,7 @@ export function FileBar({ name, display, children }: FileBarProps) {
               <MenuItem
                 icon={name === SAMPLE ? <ArrowResetRegular /> : <DeleteRegular />}
                 disabled={!display.get().shown}
-                onClick={() => setConfirming(true)}
+                onClick={confirmDiscard}
               >
                 {discard}
               </MenuItem>
