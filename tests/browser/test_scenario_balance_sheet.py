@@ -69,4 +69,4 @@ async def test_one_fault_is_fixed_on_request_and_the_other_is_credited_to_the_us
     await pane.ask("Does it balance now?")
     changes = context_of(model.requests[-1])
     assert re.search(r"Balance!AK23 .*SUM\(AK20:AK22\).*by the user", changes)
-    assert re.search(r"Balance!AK20 .*by you, the assistant", changes)
+    assert re.search(r"Balance!AK20 .*by an assistant", changes)

@@ -74,4 +74,4 @@ async def test_nothing_lands_at_an_old_address_and_undo_spares_a_later_edit(brow
 
     await pane.ask("What is left?")
     context = context_of(model.requests[-1])
-    assert "Cells edited, by the user: " in context and "by you, the assistant" not in context
+    assert "Cells edited, by the user: " in context and "by an assistant" not in context

@@ -89,6 +89,10 @@ async def test_the_edits_are_listed_the_fall_is_split_and_the_formula_is_put_bac
     await expect(listed("Edits")).to_have_count(4)
     assert await pane.excel('excel.cell("DCF!B8").value') == pytest.approx(share_price(0.1, 0.025, 450, 105))
 
+    [workbook] = (await hub.api("GET", "/api/workbooks"))["workbooks"]
+    timeline = await hub.api("GET", f"/api/workbooks/{workbook['id']}/changes")
+    assert timeline["entries"][0]["author"] == "user", "no assistant had a hand in it"
+
     await pane.page.reload()
     await pane.click("Changes", "1 earlier proposal", "Undo these edits")
     await pane.shows("Undone")

@@ -160,7 +160,7 @@ async def test_each_edit_is_credited_to_its_author_wherever_its_cell_has_gone(wi
     await wire.edit(cells("S!B3", 0.03), source="coauthor")
     changes = await told(wire)
     assert "Inserted row 1 on S, by the user" in changes
-    assert '"WACC": 0.09 → 0.1; by you, the assistant' in changes
+    assert '"WACC": 0.09 → 0.1; by an assistant' in changes
     assert 'Growth": 0.02 → 0.03; by a co-author' in changes
 
 

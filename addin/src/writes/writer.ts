@@ -148,13 +148,13 @@ export class Writer {
     if (subject === this.cutOffByReload) this.cutOffByReload = null;
     inThisTab.write(WRITING, subject);
     try {
-      await this.claimWriteAndReport(claimPath, isUndo);
+      await this.claimWriteAndReport(subject, claimPath, isUndo);
     } finally {
       if (inThisTab.read(WRITING) === subject) inThisTab.remove(WRITING);
     }
   }
 
-  private async claimWriteAndReport(claimPath: string, isUndo: boolean): Promise<void> {
+  private async claimWriteAndReport(subject: string, claimPath: string, isUndo: boolean): Promise<void> {
     let done: { claim: Claim; report: Report; deadline: number } | undefined;
     const claimAndWrite = async () => {
       const asked = Date.now();
@@ -164,7 +164,7 @@ export class Writer {
       const terms = { deadline: asked + claim.seconds * 1000, sparing: isUndo, batchAt };
       done = { claim, report: await carryOut(this.sync.workbook, claim, terms), deadline: terms.deadline };
     };
-    const by = isUndo ? "user" : "assistant";
+    const by = isUndo || this.isUsersRestore(subject) ? "user" : "assistant";
     try {
       await afterTyping(async () => done ?? this.sync.exclusive(claimAndWrite, by), Date.now() + CLAIM_MS);
     } catch (error) {
@@ -175,6 +175,12 @@ export class Writer {
     if (!done) return;
     if (done.report.rows && !caughtUp) done.report.behind = !(await this.catchesUp(done.deadline));
     await this.deliver(done.claim.proposal, done.report);
+  }
+
+  /** Neither a chat nor an MCP client asked for it. */
+  private isUsersRestore(id: string): boolean {
+    const { session, client, edits } = this.proposals.get(id) ?? {};
+    return !session && !client && Boolean(edits?.every(({ kind }) => kind === "restore"));
   }
 
   /** A large result takes longer to reach the hub than a question would wait, and a query may read it next. */

@@ -22,7 +22,7 @@ _FLAGS: dict[ChangeKind, str] = {
 _AUTHORS: dict[Author, str] = {
     "user": "by the user",
     "coauthor": "by a co-author",
-    "assistant": "by you, the assistant",
+    "assistant": "by an assistant, through Gridmate",
     "unknown": "author unknown",
     "away": "made while the user was away",
     "load": "on loading",
