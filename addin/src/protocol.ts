@@ -1268,6 +1268,8 @@ export interface Proposal {
   undoes?: string | null;
   /** Outputs that should move if all the edits are made, as far as a what-if can tell. */
   expected?: CellPreview[];
+  /** No what-if could tell, so outputs may move although `expected` is empty. */
+  unforeseen?: boolean;
   /** Why it was not written in full: the user's words if `rejected`, and otherwise the hub's. */
   reason?: string | null;
   result?: WriteResult | null;

@@ -129,6 +129,12 @@ async def test_preview_gains_the_outputs_that_should_move(analyst):
     assert amended["expected"] == [{"cell": "S!B4", "label": "Total revenue", "before": "50", "after": "60"}]
 
 
+async def test_preview_says_when_it_cannot_tell_what_will_move(analyst):
+    await analyst.propose(("S!2:2", "delete", ""))
+    amended = await analyst.wire.until("proposal", revision=1)
+    assert (amended["expected"], amended["unforeseen"]) == ([], True)
+
+
 async def test_ask_mode_makes_no_proposal(analyst):
     analyst.model.script = [proposing(PRICE), "Done."]
     await analyst.wire.ask("Change it.", mode="ask")

@@ -132,9 +132,9 @@ class WorkbookProposals:
             return stored
         return await self._change(stored, lambda unchanged, _: unchanged)
 
-    async def expect(self, stored: StoredProposal, moves: list[CellPreview]) -> None:
-        """Adds to the preview, unless the proposal has been decided or has ended meanwhile."""
-        await self._save(_next(stored, "pending", expected=moves))
+    async def expect(self, stored: StoredProposal, moves: list[CellPreview] | None) -> None:
+        """Adds to the preview, unless the proposal has been decided or has ended meanwhile. None is "not known"."""
+        await self._save(_next(stored, "pending", expected=moves or [], unforeseen=moves is None))
 
     async def cancel(self, id: str, reason: str | None = None) -> None:
         """A write that has begun goes on, and is reported."""

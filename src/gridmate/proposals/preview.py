@@ -1,5 +1,6 @@
 """What the user sees before deciding: each cell before and after, and the outputs that should move."""
 
+import asyncio
 from functools import reduce
 from itertools import accumulate, islice
 
@@ -91,19 +92,19 @@ def _with_parts_joined(plan: Plan, proposed: list[ProposedEdit]) -> list[Propose
     return joined
 
 
-async def expected_moves(plan: Plan, index: WorkbookIndex, seconds: float) -> list[CellPreview]:
-    """Empty where a what-if cannot tell, which includes all that deletes cells or repoints a name."""
-    from asyncio import to_thread
-
+async def expected_moves(plan: Plan, index: WorkbookIndex, seconds: float) -> list[CellPreview] | None:
+    """None where a what-if cannot tell, which includes all that deletes cells or repoints a name."""
     if not all(edit.is_foreseeable() for edit in plan.edits):
+        return None if index.key_cells.outputs or index.key_cells.checks else []
+    index, changes, outputs = await asyncio.to_thread(_as_what_if, plan, index)
+    if not (outputs and changes):
         return []
-    index, changes, outputs = await to_thread(_as_what_if, plan, index)
-    if not (outputs and 0 < len(changes) <= LARGE_CELLS):
-        return []
+    if len(changes) > LARGE_CELLS:
+        return None
     try:
         outcomes = await what_if(index.graph, changes, outputs, seconds)
     except Refusal:
-        return []
+        return None
     moves = []
     unknown = []
     for outcome in sorted(outcomes, key=lambda outcome: outcome.cell):

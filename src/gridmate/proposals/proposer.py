@@ -131,7 +131,8 @@ class Proposer:
     async def _add_expected_moves(self, stored: StoredProposal, plan: Plan, index: WorkbookIndex) -> None:
         if stored.proposal.status != "pending":
             return
-        if moves := await expected_moves(plan, index, self._settings.tool_seconds):
+        moves = await expected_moves(plan, index, self._settings.tool_seconds)
+        if moves or moves is None:
             await self._proposals.expect(stored, moves)
 
 

@@ -143,6 +143,8 @@ class Proposal(Model):
     """The id of the first proposal that it reverts."""
     expected: list[CellPreview] = []
     """Outputs that should move if all the edits are made, as far as a what-if can tell."""
+    unforeseen: bool = False
+    """No what-if could tell, so outputs may move although `expected` is empty."""
     reason: str | None = None
     """Why it was not written in full: the user's words if `rejected`, and otherwise the hub's."""
     result: WriteResult | None = None

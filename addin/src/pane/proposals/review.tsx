@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Proposal } from "../../protocol";
 import { count } from "../format";
 import { useAction } from "../parts/action";
-import { Form, Notice, Problem, Row } from "../parts/layout";
+import { Form, Hint, Notice, Problem, Row } from "../parts/layout";
 import { usePane } from "../services";
 import { AddressesAfter } from "./addresses";
 import { Changes } from "./changes";
@@ -13,7 +13,7 @@ import { useWriter } from "./provider";
 
 /** The preview of a pending proposal, and the user's decision on it. */
 export function Review({ proposal }: { proposal: Proposal }) {
-  const { id, session, client, edits, expected = [] } = proposal;
+  const { id, session, client, edits, expected = [], unforeseen } = proposal;
   const writer = useWriter();
   const { sync } = usePane();
   const { run, busy, error } = useAction();
@@ -82,6 +82,9 @@ export function Review({ proposal }: { proposal: Proposal }) {
         <AddressesAfter proposal={proposal} edits={edits.length}>
           <Changes title="Expected to move" cells={expected} first={3} />
         </AddressesAfter>
+      )}
+      {accept.length > 0 && (unforeseen || (!whole && expected.length > 0)) && (
+        <Hint>Outputs may move. How far has not been worked out.</Hint>
       )}
       {edits.length > 1 && warned > 0 && (
         // In a long list, the warning itself may be out of sight.
