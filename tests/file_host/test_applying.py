@@ -221,3 +221,78 @@ def test_a_list_deletes_what_no_undo_could_bring_back(tmp_path, out):
 def test_a_table_that_is_named_like_its_sheet_can_be_given_by_name(tmp_path, out):
     apply_edits(sheets_with_a_table(tmp_path), [edit("Data", "sort", "B descending")], out)
     assert values(out, "Data")[1:3] == [["b", 2], ["a", 1]]
+
+
+@pytest.fixture
+def faulty(tmp_path):
+    """C2 divides by zero, and the check in B6 fails."""
+
+    def fill(book, sheet):
+        sheet.write_row("A1", ["Item", "Units", "Price"])
+        for row, (item, units, price) in enumerate([("c", 0, "#DIV/0!"), ("a", 2, 4), ("b", 4, 2)], 2):
+            sheet.write_row(f"A{row}", [item, units])
+            sheet.write_formula(f"C{row}", f"=8/B{row}", None, price)
+        sheet.write("A6", "Check")
+        sheet.write_formula("B6", '=IF(SUM(B2:B4)=7,"OK","ERROR")', None, "ERROR")
+
+    (path := tmp_path / "faulty.xlsx").write_bytes(written(fill))
+    return path
+
+
+COPY_SHEET = edit("Data", "copy_sheet", "Copy")
+
+
+@pytest.mark.parametrize(
+    ("edits", "carried", "new"),
+    [
+        ([COPY_SHEET], ["Copy!C2"], []),
+        ([edit("Data!F1", "copy", "A1:C6")], ["Data!H2"], []),
+        ([edit("Data!B8:C11", "copy", "B2:C3")], ["Data!C8", "Data!C10"], []),
+        ([edit("Data!A2:C4", "sort", "A")], ["Data!C4"], []),
+        ([COPY_SHEET, edit("Copy!B3", "number", "0")], ["Copy!C2"], ["Copy!C3"]),
+        ([COPY_SHEET, edit("Copy!C2", "formula", "=1/0")], [], ["Copy!C2"]),
+        ([edit("Data!B3", "number", "0"), COPY_SHEET], ["Copy!C2"], ["Data!C3", "Copy!C3"]),
+        ([edit("Data!E3", "copy", "C3")], [], ["Data!E3"]),
+        (
+            [
+                edit("Notes", "add_sheet"),
+                edit("Data!1:1", "insert"),
+                COPY_SHEET,
+                edit("Copy", "rename_sheet", "Low"),
+                edit("Low!A3:C5", "sort", "A"),
+                edit("Low!A:A", "insert"),
+                edit("Data", "delete_sheet"),
+                edit("Low", "copy_sheet", "High"),
+            ],
+            ["Low!D5", "High!D5"],
+            [],
+        ),
+    ],
+)
+def test_an_error_that_is_only_copied_or_moved_is_not_new(faulty, out, edits, carried, new):
+    applied = apply_edits(faulty, edits, out)
+    assert ([each.subject for each in applied.errors], applied.error_count) == (new, len(new))
+    listed = ", ".join(f"{cell} (#DIV/0!)" for cell in carried)
+    note = f"Errors that the cells had before they were copied or moved: {listed}."
+    assert applied.notes == ([note] if carried else [])
+
+
+def test_the_copy_of_a_failing_check_is_no_new_failure(faulty, out):
+    source, copy = apply_edits(faulty, [COPY_SHEET], out).failing_checks
+    assert (source.range, source.failed_before, copy.range, copy.failed_before) == ("Data!B6", True, "Copy!B6", True)
+    assert copy.message == f"{source.message} It failed before it was copied or moved."
+
+
+def test_a_copied_check_that_the_edits_break_is_a_new_failure(plan, out):
+    edits = [edit("Summary", "copy_sheet", "Copy"), edit("Data!B2", "number", "300")]
+    checks = apply_edits(plan, edits, out).failing_checks
+    assert [(each.range, each.failed_before) for each in checks] == [("Summary!B2", False), ("Copy!B2", False)]
+
+
+def test_a_fault_in_a_file_with_no_values_is_not_laid_at_the_edits(faulty, out):
+    openpyxl.load_workbook(faulty).save(faulty)
+    applied = apply_edits(faulty, [edit("Data!E1", "formula", "=1/0")], out)
+    doubt = "The original has no saved value for it, so the edits may not be the cause."
+    errors = [(each.subject, each.message) for each in applied.errors]
+    assert errors == [("Data!E1", "shows #DIV/0!"), ("Data!C2", f"shows #DIV/0!. {doubt}")]
+    assert applied.failing_checks[0].message.endswith(doubt)

@@ -15,6 +15,7 @@ from gridmate.analysis.recalculation import NotCalculated
 from gridmate.context.index import WorkbookIndex
 from gridmate.context.lazy_index import LazyIndex
 from gridmate.errors import Code, Refusal, invalid_items
+from gridmate.file_host.origins import Origins
 from gridmate.file_host.workbook_file import WorkbookFile, editable, still_left
 from gridmate.files.editing.carry_out import WRITES
 from gridmate.files.editing.saving import Destination
@@ -27,13 +28,18 @@ from gridmate.proposals.plan import NOTHING_TO_CHANGE, NeedsCalculation, Plan, m
 from gridmate.proposals.preview import preview
 from gridmate.proposals.reports import Verdict, read_report, result_of
 from gridmate.proposals.writes.rows import batch_of
+from gridmate.protocol.changes import CellError
 from gridmate.protocol.files import AppliedEdits, FailingCheck, Uncalculated
-from gridmate.protocol.proposals import Batch, Claim, ProposedEdit, PutRows, Report, Write
+from gridmate.protocol.proposals import Batch, Claim, ProposedEdit, PutRows, Remark, Report, Write
+from gridmate.text.phrases import some
+from gridmate.workbook.addresses import Region
 from gridmate.workbook.anchors import MoveLog, Recorded
 from gridmate.workbook.comparison import Differences, compare
 from gridmate.workbook.dependencies.sensitivities import outdated_tables
 from gridmate.workbook.effects import Effect
 from gridmate.workbook.references import range_of
+from gridmate.workbook.sheet import Cell
+from gridmate.workbook.workbook import Workbook
 
 if TYPE_CHECKING:
     from gridmate.settings import Settings
@@ -43,9 +49,10 @@ MAX_EDITS = 20_000
 MAX_CELLS = 500_000
 # Each round plans, writes and calculates anew.
 MAX_ROUNDS = 51
-_MOST_CHECKS = 20
+_MOST_LISTED = 20
 # Reading so much takes about as long as the engine does to start.
 _SLOW_TO_READ_BYTES = 300_000
+_NO_SAVED_VALUE = "The original has no saved value for it, so the edits may not be the cause."
 
 
 class _Listing(BaseModel):
@@ -89,6 +96,7 @@ class _Applying:
         self.file = original
         self._original = original.workbook
         self._index = LazyIndex.build(original.workbook)
+        self._origins = Origins(original.workbook)
         self._key = key
         self._room = MAX_CELLS
         self._shown: list[ProposedEdit] = []
@@ -133,12 +141,16 @@ class _Applying:
             notes.append(f"The sensitivity table in {range_of(workbook, table)} is out of date. Write it again.")
         if not self._shown:
             notes.append(NOTHING_TO_CHANGE)
+        errors, carried = _errors(workbook, change, self._origins)
+        if carried:
+            notes.append(f"Errors that the cells had before they were copied or moved: {some(carried)}.")
+        result = result_of(self._verdict, None, index, change)
         left = [Uncalculated(cells=list(map(str, cells)), reason=reason) for cells, reason in self._not_calculated]
         return AppliedEdits(
-            **dict(result_of(self._verdict, None, index, change), notes=notes),
+            **dict(result, errors=errors[:_MOST_LISTED], error_count=len(errors), notes=notes),
             saved=saved,
             edits=self._shown,
-            failing_checks=_failing_checks(index, change),
+            failing_checks=_failing_checks(index, change, self._origins),
             not_calculated=left,
         )
 
@@ -163,6 +175,7 @@ class _Applying:
             edit.needs = [need.model_copy(update={"edit": first + need.edit}) for need in edit.needs]
             self._shown.append(edit)
         self._carry_out(plan)
+        self._origins.note(plan)
 
     def _carry_out(self, plan: Plan) -> None:
         writes = [step.write for step in plan.steps]
@@ -195,14 +208,49 @@ def _settings() -> "Settings":
     return load_settings()
 
 
-def _failing_checks(index: WorkbookIndex, change: Differences) -> list[FailingCheck]:
+def _errors(workbook: Workbook, change: Differences, origins: Origins) -> tuple[list[Remark], list[str]]:
+    """Of the cells that show an error where there was none: those for which it is new, and those that brought it."""
+    failed = (each for each in change.cells if _is_error(each.edit.new) and not _is_error(each.edit.old))
+    new, carried = [], []
+    for sheet, edit, _ in origins.traced(failed):
+        assert isinstance(edit.new.value, CellError)
+        cell = str(range_of(workbook, Region.of_cell(sheet, edit.row, edit.column)))
+        if edit.old.value == edit.new.value:
+            carried.append(f"{cell} ({edit.new.value.error})")
+            continue
+        message = f"shows {edit.new.value.error}"
+        if _lacks_value(edit.old):
+            message += f". {_NO_SAVED_VALUE}"
+        new.append(Remark(subject=cell, message=message))
+    return new, carried
+
+
+def _failing_checks(index: WorkbookIndex, change: Differences, origins: Origins) -> list[FailingCheck]:
     calculating = {run.sheet for run in index.graph.runs()}
     sheets = {sheet for sheet in calculating if may_fail_a_check(index.workbook.sheets_by_id[sheet])}
-    findings = failing_checks(index, sheets)
+    findings = list(failing_checks(index, sheets))
+    failing = {(each.region.sheet, *at) for each in findings for at in each.region.area.positions()}
+    changed = [each for each in change.cells if (each.sheet, each.edit.row, each.edit.column) in failing]
+    failed_in_place = dict(new_failures_first(index, findings, Differences(changed)))
+    traced = origins.traced(changed)
+    unsaved = [Region.of_cell(sheet, edit.row, edit.column) for sheet, edit, _ in traced if _lacks_value(edit.old)]
     checks = []
-    for finding, is_old in new_failures_first(index, findings, change)[:_MOST_CHECKS]:
+    for finding, is_old in new_failures_first(index, findings, Differences(traced))[:_MOST_LISTED]:
         sheet, area = finding.region
         label = str(index.naming(sheet, area.top, area.left))
         place = str(range_of(index.workbook, finding.region))
-        checks.append(FailingCheck(range=place, label=label, message=finding.message, failed_before=is_old))
+        message = finding.message
+        if is_old and not failed_in_place[finding]:
+            message += " It failed before it was copied or moved."
+        elif not is_old and any(map(finding.region.overlaps, unsaved)):
+            message += f" {_NO_SAVED_VALUE}"
+        checks.append(FailingCheck(range=place, label=label, message=message, failed_before=is_old))
     return checks
+
+
+def _is_error(cell: Cell) -> bool:
+    return isinstance(cell.value, CellError)
+
+
+def _lacks_value(cell: Cell) -> bool:
+    return cell.formula is not None and cell.value is None
