@@ -171,6 +171,116 @@ def test_charts_are_read_with_their_series_and_one_on_its_own_tab_goes_with_the_
     assert (own["tab"], own["type"]) == ("Mix", "pie")
 
 
+def with_drawn(chart, book="", shapes="", **parts):
+    """The chart's part is drawn on Data, in a group with the shapes."""
+    frame = """<graphicFrame><nvGraphicFramePr><cNvPr name="Chart"/></nvGraphicFramePr>
+        <graphic><graphicData><chart r:id="r1"/></graphicData></graphic></graphicFrame>"""
+    parts |= {
+        SHEET_LINKS: links(("drawing", "../drawing.xml")),
+        "xl/_rels/drawing.xml.rels": links(("chart", "chart.xml")),
+        "xl/drawing.xml": f"<wsDr><absoluteAnchor><grpSp>{frame}{shapes}</grpSp></absoluteAnchor></wsDr>",
+        "xl/chart.xml": f"<chartSpace>{chart}</chartSpace>",
+    }
+    return Read(from_xml(book=book, parts=parts))
+
+
+def plotted(plot_area, book=""):
+    [chart] = entries(with_drawn(f"<chart><plotArea>{plot_area}</plotArea></chart>", book), layers.CHARTS)
+    return chart
+
+
+def plot(kind, grouping="standard", series="<ser/>"):
+    return f'<{kind}Chart><grouping val="{grouping}"/>{series}</{kind}Chart>'
+
+
+def titled(text):
+    return f"<title><tx><rich><p><r><t>{text}</t></r></p></rich></tx></title>"
+
+
+@pytest.mark.parametrize(
+    ("plots", "kind", "series"),
+    [
+        (plot("line") + plot("bar", "stacked"), ("column", "stacked"), [{"type": "line"}, {}]),
+        (plot("bar", "stacked") + plot("bar", "clustered"), ("column", "stacked"), [{}, {"type": "column"}]),
+        (plot("bar", "stacked", series="") + plot("line"), ("line", None), [{}]),
+    ],
+    ids=["stacked second", "one of two stacked", "first filtered out"],
+)
+def test_a_chart_of_several_plots_calls_stacked_only_the_series_that_are(plots, kind, series):
+    chart = plotted(plots)
+    assert ((chart["type"], chart.get("stacking")), chart["series"]) == (kind, series)
+
+
+def test_the_titles_of_axes_are_those_of_the_first_plot_in_whatever_order_they_stand():
+    scatter = '<scatterChart><ser/><axId val="1"/><axId val="2"/></scatterChart>'
+    columns = '<barChart><ser/><axId val="3"/><axId val="4"/></barChart>'
+    axes = [("catAx", 3, "Year"), ("valAx", 4, "Deals"), ("valAx", 2, "Return"), ("valAx", 1, "Risk")]
+    listed = "".join(f'<{tag}><axId val="{number}"/>{titled(text)}</{tag}>' for tag, number, text in axes)
+    chart = plotted(scatter + columns + listed)
+    assert (chart["category_title"], chart["value_title"]) == ("Risk", "Return")
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        ("'Bob''s data'!B1", "='Bob''s data'!$B$1"),
+        ("(Data!$B$1,Data!$D$1)", "=(Data!$B$1,Data!$D$1)"),
+        ("[0]!Sales", "=Sales"),
+        ("Sales", "=Sales"),
+        ("Data!Local", "=Data!Local"),
+        ("Data!#REF!", "=Data!#REF!"),
+        ("{1,2}", "={1,2}"),
+        ("0", None),
+        ("label 0", None),
+        ('"Up!"', None),
+        ("_xlchart.v1.7", None),
+    ],
+)
+def test_a_series_has_a_source_only_where_the_file_names_one(stored, shown):
+    name = f"<tx><strRef><f>{stored}</f><strCache><pt><v>Saved</v></pt></strCache></strRef></tx>"
+    names = '<definedNames><definedName name="Sales">Data!$A$1:$A$2</definedName></definedNames>'
+    chart = plotted(plot("line", series=f"<ser>{name}<val><numRef><f>{stored}</f></numRef></val></ser>"), names)
+    assert chart["series"] == [{"name_from": shown, "values": shown} if shown else {"name": "Saved"}]
+
+
+def newer(data, series, axes=""):
+    area = f"<plotArea><plotAreaRegion>{series}</plotAreaRegion>{axes}</plotArea>"
+    [chart] = entries(with_drawn(f"<chartData>{data}</chartData><chart>{area}</chart>"), layers.CHARTS)
+    return chart
+
+
+def test_a_pareto_chart_is_no_histogram_and_has_its_axes_but_no_hidden_series():
+    data = "".join(f'<data id="{row}"><numDim><f>Data!${row}:${row}</f></numDim></data>' for row in (1, 2))
+    series = """<series layoutId="clusteredColumn" hidden="1"><dataId val="1"/></series>
+        <series layoutId="clusteredColumn"><dataId val="2"/></series><series layoutId="paretoLine"/>"""
+    axes = f"<axis><catScaling/>{titled('Cause')}</axis><axis><valScaling/>{titled('Claims')}</axis>"
+    titles = {"category_title": "Cause", "value_title": "Claims"}
+    assert newer(data, series, axes) == {
+        "name": "Chart",
+        "type": "pareto",
+        **titles,
+        "series": [{"values": "=Data!$2:$2"}],
+    }
+
+
+def test_the_texts_that_colour_a_map_are_its_values():
+    data = """<data id="0"><strDim type="colorStr"><f>Data!$B$1:$B$5</f></strDim>
+        <strDim type="cat"><f>Data!$A$1:$A$5</f></strDim></data>"""
+    chart = newer(data, '<series layoutId="regionMap"><dataId val="0"/></series>')
+    assert chart["series"] == [{"values": "=Data!$B$1:$B$5", "categories": "=Data!$A$1:$A$5"}]
+
+
+def test_shapes_within_a_chart_are_read_and_the_saved_text_of_a_linked_one_is_not():
+    linked = '<sp textlink="Data!$A$1"><txBody><p><fld><t>25%</t></fld></p></txBody></sp>'
+    source = "<sp><txBody><p><r><t>Source</t></r><br/><r><t>Filings</t></r></p></txBody></sp>"
+    parts = {
+        "xl/_rels/chart.xml.rels": links(("chartUserShapes", "shapes.xml")),
+        "xl/shapes.xml": f"<userShapes><relSizeAnchor>{source}</relSizeAnchor></userShapes>",
+    }
+    read = with_drawn("", shapes=linked, **parts)
+    assert entries(read, layers.OBJECTS) == [{"kind": "shape"}, {"kind": "shape", "text": "Source\nFilings"}]
+
+
 def test_a_pivot_table_is_read_with_its_source_and_fields():
     pivot = """<pivotTableDefinition name="By region"><location ref="F3:G8"/>
         <pivotFields><pivotField/>

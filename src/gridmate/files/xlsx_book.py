@@ -105,6 +105,9 @@ class Book:
             return None
         return next((each.text for each in self._entries.get("definedName", []) if each.get("name") == name), None)
 
+    def has_name(self, name: str) -> bool:
+        return any(each.get("name", "").casefold() == name.casefold() for each in self._entries.get("definedName", []))
+
     def shown(self, stored: str) -> str:
         """A stored formula as Excel shows it."""
         return shown_formula(unescaped(stored), self.linked_books)[:MAX_FORMULA_CHARS]

@@ -11,6 +11,7 @@ from gridmate.files.xlsx_rules import as_word
 from gridmate.protocol.changes import MAX_TEXT_CHARS, ChartEntry, ObjectEntry, PivotEntry, PivotValueEntry, SeriesEntry
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Range
 from gridmate.workbook.formulas import Formula
+from gridmate.workbook.references import plain_range
 
 _STACKING = {"stacked": "stacked", "percentStacked": "percent"}
 _NEWER_TYPES = {"clusteredColumn": "histogram", "paretoLine": "pareto"}
@@ -33,12 +34,17 @@ _OF_WORKBOOK = {
 
 
 def charts_of(book: Book, sheet_part: str, tab: str | None = None) -> Iterator[ChartEntry]:
-    for part, anchor in _anchors(book, sheet_part):
-        for frame in anchor.iter("graphicFrame"):
-            if (chart := frame.find("graphic/graphicData/chart")) is not None:
-                root = book.package.tree(book.package.links(part)[link_id(chart)].target)
-                fields = chart_fields(root, book)
-                yield ChartEntry(name=_name(frame), range=None if tab else _covered(anchor), tab=tab, **fields)
+    for drawing, anchor in _anchors(book, sheet_part):
+        for frame, part in _chart_frames(book, drawing, anchor):
+            fields = chart_fields(book.package.tree(part), book)
+            yield ChartEntry(name=_name(frame), range=None if tab else _covered(anchor), tab=tab, **fields)
+
+
+def _chart_frames(book: Book, drawing: str, anchor: Element) -> Iterator[tuple[Element, str]]:
+    """Each with its chart's part. A group may have several."""
+    for frame in anchor.iter("graphicFrame"):
+        if (chart := frame.find("graphic/graphicData/chart")) is not None:
+            yield frame, book.package.links(drawing)[link_id(chart)].target
 
 
 def charts_on_own_tabs(book: Book) -> dict[str, list[ChartEntry]]:
@@ -60,9 +66,13 @@ def chart_fields(root: Element, book: Book) -> dict[str, Any]:
 
 def _older_chart(root: Element, book: Book) -> dict[str, Any]:
     plots = [plot for plot in root.findall("chart/plotArea/*") if plot.tag.endswith("Chart")]
-    kind = _plot_type(plots[0]) if plots else "empty"
+    # A plot has no series once they are all filtered out.
+    plots = [plot for plot in plots if plot.find("ser") is not None] or plots
+    # Only the chart can be said to be stacked, and not a series, so a stacked plot gives it its type.
+    forms = [(_plot_type(plot), _STACKING.get(_value(plot, "grouping"), "none")) for plot in plots]
+    kind, stacking = min(forms, key=lambda form: form[1] == "none", default=("empty", "none"))
     series = []
-    for plot in plots:
+    for plot, form in zip(plots, forms, strict=True):
         for element in plot.findall("ser"):
             name, name_from = _caption(element.find("tx"), book)
             series.append(
@@ -71,43 +81,66 @@ def _older_chart(root: Element, book: Book) -> dict[str, Any]:
                     name_from=name_from,
                     values=_source(element.findtext("val//f") or element.findtext("yVal//f"), book),
                     categories=_source(element.findtext("cat//f") or element.findtext("xVal//f"), book),
-                    type=None if _plot_type(plot) == kind else _plot_type(plot),
+                    type=None if form == (kind, stacking) else form[0],
                 )
             )
-    # A scatter chart has two axes of values, and the first is the horizontal one.
-    axes = [axis for tag in ("catAx", "dateAx", "valAx") for axis in root.findall(f"chart/plotArea/{tag}")]
-    up = next((axis for axis in axes[1:] if axis.tag == "valAx"), Element("valAx"))
     title, title_from = _caption(root.find("chart/title/tx"), book)
+    category_axis, value_axis = _primary_axes(root, plots)
     return {
         "type": kind,
-        "stacking": _STACKING.get(_value(plots[0], "grouping"), "none") if plots else "none",
+        "stacking": stacking,
         "title": title,
         "title_from": title_from,
-        "category_title": _caption(axes[0].find("title/tx"), book)[0] if axes else "",
-        "value_title": _caption(up.find("title/tx"), book)[0],
+        "category_title": _axis_title(category_axis, book),
+        "value_title": _axis_title(value_axis, book),
         "series": series,
     }
+
+
+def _primary_axes(root: Element, plots: list[Element]) -> tuple[Element | None, Element | None]:
+    """A plot names its axis of categories or x values first. The axes themselves may stand in any order."""
+    axes = {_value(axis, "axId"): axis for axis in root.findall("chart/plotArea/*") if axis.tag.endswith("Ax")}
+    for plot in plots:
+        numbers = [each.get("val", "") for each in plot.findall("axId")]
+        if len(numbers) > 1:
+            return axes.get(numbers[0]), axes.get(numbers[1])
+    return None, None
 
 
 def _newer_chart(root: Element, book: Book) -> dict[str, Any]:
     """A waterfall, a histogram or another of the types that came with Excel 2016."""
     data = {each.get("id"): each for each in root.findall("chartData/data")}
     elements = root.findall("chart/plotArea/plotAreaRegion/series")
+    drawn = [element for element in elements if not is_on(element.get("hidden"))]
     series = []
-    for element in elements:
+    for element in drawn:
         if (own := data.get(_value(element, "dataId"))) is not None:
             name, name_from = _caption(element.find("tx"), book)
-            values, categories = (_source(own.findtext(path), book) for path in ("numDim/f", "strDim/f"))
+            # A map may be coloured by texts.
+            values = _source(own.findtext("numDim/f") or own.findtext("strDim[@type='colorStr']/f"), book)
+            categories = _source(own.findtext("strDim[@type='cat']/f"), book)
             series.append(SeriesEntry(name=name, name_from=name_from, values=values, categories=categories))
-    layout = elements[0].attrib["layoutId"] if elements else "empty"
+    layouts = [element.attrib["layoutId"] for element in drawn or elements] or ["empty"]
+    # A Pareto chart is a histogram with a line.
+    layout = "paretoLine" if "paretoLine" in layouts else layouts[0]
     title, title_from = _caption(root.find("chart/title/tx"), book)
-    kind = _NEWER_TYPES.get(layout) or as_word(layout)
-    return {"type": kind, "title": title, "title_from": title_from, "series": series}
+    return {
+        "type": _NEWER_TYPES.get(layout) or as_word(layout),
+        "title": title,
+        "title_from": title_from,
+        "category_title": _axis_title(root.find("chart/plotArea/axis[catScaling]"), book),
+        "value_title": _axis_title(root.find("chart/plotArea/axis[valScaling]"), book),
+        "series": series,
+    }
 
 
 def _plot_type(plot: Element) -> str:
     kind = plot.tag.removesuffix("Chart").removesuffix("3D").replace("ofPie", "pie")
     return "column" if kind == "bar" and _value(plot, "barDir") != "bar" else as_word(kind)
+
+
+def _axis_title(axis: Element | None, book: Book) -> str:
+    return "" if axis is None else _caption(axis.find("title/tx"), book)[0]
 
 
 def _caption(element: Element | None, book: Book) -> tuple[str, str | None]:
@@ -116,13 +149,23 @@ def _caption(element: Element | None, book: Book) -> tuple[str, str | None]:
         return "", None
     if source := _source(element.findtext(".//f"), book):
         return "", source
-    return _paragraphs(element) or element.findtext(".//v", ""), None
+    return _paragraphs(element) or unescaped(element.findtext(".//v", "")), None
 
 
 def _source(stored: str | None, book: Book) -> str | None:
-    if not stored:
+    """None unless it gives cells or a list in braces.
+
+    For data that the chart itself holds, LibreOffice writes a text in quotes, or a key such as `label 0` or `0`.
+    """
+    stored = book.chart_name(stored or "") or stored
+    if not stored or stored.startswith('"'):
         return None
-    return book.shown(book.chart_name(stored) or stored)
+    if "!" not in stored and not stored.startswith("{") and not book.has_name(stored):
+        return None
+    shown = book.shown(stored)
+    # openpyxl leaves out the dollar signs of a series' name.
+    cells = plain_range(shown)
+    return cells.absolute() if cells else shown
 
 
 def _value(parent: Element, tag: str) -> str:
@@ -131,8 +174,14 @@ def _value(parent: Element, tag: str) -> str:
 
 
 def _paragraphs(element: Element) -> str:
-    lines = ("".join(run.text or "" for run in paragraph.iter("t")) for paragraph in element.iter("p"))
+    lines = ("".join(map(_run_text, paragraph.iter())) for paragraph in element.iter("p"))
     return "\n".join(lines).strip()[:MAX_TEXT_CHARS]
+
+
+def _run_text(element: Element) -> str:
+    if element.tag == "t":
+        return element.text or ""
+    return "\n" if element.tag == "br" else ""
 
 
 def pivots_of(book: Book, sheet_part: str) -> Iterator[PivotEntry]:
@@ -179,10 +228,12 @@ def pivot_source(source: Element | None) -> str | None:
 
 
 def objects_of(book: Book, sheet_part: str, sparklines: list[Element]) -> Iterator[ObjectEntry]:
-    for _, anchor in _anchors(book, sheet_part):
-        for element in anchor.iter():
+    for drawing, anchor in _anchors(book, sheet_part):
+        for element in _with_shapes_in_charts(book, drawing, anchor):
             if kind := _drawn_kind(element):
-                yield ObjectEntry(kind=kind, name=_name(element), range=_covered(anchor), text=_paragraphs(element))
+                # The saved copy of a linked cell's text may be out of date, or from an excluded sheet.
+                text = "" if element.get("textlink") else _paragraphs(element)
+                yield ObjectEntry(kind=kind, name=_name(element), range=_covered(anchor), text=text)
     for link in book.package.links(sheet_part).values():
         if link.kind in _LINKED:
             yield ObjectEntry(kind=_LINKED[link.kind])
@@ -190,6 +241,14 @@ def objects_of(book: Book, sheet_part: str, sparklines: list[Element]) -> Iterat
         yield ObjectEntry(kind="sparkline", range=sparkline.findtext("sqref"))
     for kind in dict.fromkeys(kind for link, kind in _OF_WORKBOOK.items() if book.part_of_kind(link)):
         yield ObjectEntry(kind=kind)
+
+
+def _with_shapes_in_charts(book: Book, drawing: str, anchor: Element) -> Iterator[Element]:
+    """All of its elements. What is drawn within a chart has a part of its own."""
+    yield from anchor.iter()
+    for _, chart in _chart_frames(book, drawing, anchor):
+        for part in book.package.targets(chart, "chartUserShapes"):
+            yield from _drawing(book, part).iter()
 
 
 def _drawn_kind(element: Element) -> str | None:
@@ -203,12 +262,17 @@ def _drawn_kind(element: Element) -> str | None:
 
 
 def _anchors(book: Book, sheet_part: str) -> Iterator[tuple[str, Element]]:
-    """Each thing that is drawn on the sheet, with its part, less the stand-ins that are for older versions of Excel."""
+    """Each thing that is drawn on the sheet, with its part."""
     for part in book.package.targets(sheet_part, "drawing"):
-        root = book.package.tree(part)
-        for choice in root.findall(".//AlternateContent"):
-            del choice[1:]
-        yield from ((part, element) for element in root.iter() if element.tag.endswith("Anchor"))
+        yield from ((part, element) for element in _drawing(book, part).iter() if element.tag.endswith("Anchor"))
+
+
+def _drawing(book: Book, part: str) -> Element:
+    """Less the stand-ins that are for older versions of Excel."""
+    root = book.package.tree(part)
+    for choice in root.findall(".//AlternateContent"):
+        del choice[1:]
+    return root
 
 
 def _name(drawn: Element) -> str:

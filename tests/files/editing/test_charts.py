@@ -4,7 +4,7 @@ import pytest
 
 from gridmate.workbook.layers import CHARTS, OBJECTS
 from tests.support.edited_file import EditedFile
-from tests.support.files import SHEET, parts_of, written
+from tests.support.files import SHEET, parts_of, written, zipped
 
 CHART, DRAWING = "xl/charts/chart1.xml", "xl/drawings/drawing1.xml"
 WATERFALL = "xl/charts/chartEx1.xml"
@@ -116,6 +116,44 @@ def test_a_waterfall_has_its_totals_marked_and_leaves_no_trace():
     assert file.undo() == file.undo() == []
     assert [name for name in parts_of(file.content) if "chart" in name or "drawing" in name] == []
     assert file.find("xl/workbook.xml", "definedNames") == file.find(SHEET, "drawing") == []
+
+
+def with_replaced(content, part, old, new):
+    parts = parts_of(content)
+    assert old in parts[part]
+    return zipped(parts | {part: parts[part].replace(old, new, 1)})
+
+
+def test_a_hidden_series_of_a_waterfall_stays_as_it_is_when_the_drawn_one_is_changed():
+    file = EditedFile(written(figures))
+    file.edit(("'P&L'!A1:D2", "chart", "Walk", {"type": "waterfall"}))
+    data = b'<cx:data id="1"><cx:numDim type="val"><cx:f>\'P&amp;L\'!$B$3:$D$3</cx:f></cx:numDim></cx:data>'
+    hidden = b'<cx:series layoutId="waterfall" hidden="1"><cx:dataId val="1"/></cx:series>'
+    content = with_replaced(file.content, WATERFALL, b"</cx:chartData>", data + b"</cx:chartData>")
+    file.saved_elsewhere(with_replaced(content, WATERFALL, b"<cx:series ", hidden + b"<cx:series "))
+    file.edit(("Walk", "change_chart", "extend E:E"))
+    assert [series.values.text(1, 1) for series in charts(file)[0].series] == ["='P&L'!$B$2:$E$2"]
+    assert file.find(WATERFALL, "//data[@id = //series[@hidden]/dataId/@val]//f/text()") == ["'P&L'!$B$3:$D$3"]
+    before = charts(file)
+    file.edit(("Walk", "change_chart", "delete"))
+    file.undo()
+    assert (charts(file), file.find(WATERFALL, "//data/@id")) == (before, ["0"])
+
+
+def test_a_chart_that_holds_its_own_figures_is_not_said_to_be_extended():
+    def fill(book, sheet):
+        chart = book.add_chart({"type": "line"})
+        chart.add_series({"values": "=Data!$A$1:$B$1"})
+        sheet.insert_chart("G2", chart)
+
+    file = EditedFile(with_replaced(written(fill), CHART, b"Data!$A$1:$B$1", b"0"))
+    assert "draws no cells" in file.refusal(("Chart 1", "change_chart", "extend C:C"))
+
+
+def test_the_copy_of_several_ranges_without_brackets_follows_their_cells(file):
+    file.saved_elsewhere(with_replaced(file.content, CHART, b"$B$2:$D$2", b"$B$2,'P&amp;L'!$D$2"))
+    file.edit(("'P&L'!D2", "number", "7"))
+    assert file.find(CHART, "//barChart//val//v/text()") == ["10", "7"]
 
 
 def test_a_title_that_no_file_can_hold_is_refused(file):

@@ -69,6 +69,8 @@ def _obstacle(write: ChartWrite, before: HeldChart | None) -> str | None:
         return f"{write.sheet} already has a chart named “{name}”." if before else None
     if before is None:
         return f"{write.sheet} no longer has a chart named “{name}”."
+    if write.through and not any(series.values for series in before.series):
+        return f"The chart “{name}” draws no cells, so it cannot be extended. Give it `data`."
     if write.only_if and _difference(write.only_if, before, write.aspect):
         return f"The chart “{name}” has been changed."
     return None

@@ -11,7 +11,8 @@ from gridmate.files.editing import markup
 from gridmate.files.editing.book import EditedBook
 from gridmate.files.editing.layers.hidden_names import set_hidden_name
 from gridmate.files.editing.layers.templates import checked, new_id, rendered
-from gridmate.files.editing.markup import NAMESPACES, Element, tag
+from gridmate.files.editing.markup import NAMESPACES, Element, local_name, tag
+from gridmate.files.package import is_on
 from gridmate.protocol.changes import ChartEntry, SeriesEntry
 from gridmate.protocol.objects import ChartWrite
 from gridmate.workbook.references import plain_range
@@ -24,7 +25,11 @@ _SERIES = "cx:chart/cx:plotArea/cx:plotAreaRegion/cx:series"
 
 def new_chart(book: EditedBook, chart: ChartEntry, native: Element | None) -> Element:
     root = rendered("waterfall.xml", id=new_id()) if native is None else native
-    # The names of a deleted chart are gone, and others may have taken their place.
+    # The names of a deleted chart are gone, and others may have taken their place. So the cells of a hidden series,
+    # which only those gave, are lost.
+    for element in root.findall(_SERIES, NAMESPACES):
+        if _is_hidden(element):
+            markup.remove(element)
     for formula in root.iter(tag("cx:f")):
         formula.text = ""
     _set_title(book, root, chart)
@@ -85,10 +90,12 @@ def _set_title(book: EditedBook, root: Element, chart: ChartEntry) -> None:
 
 
 def _set_series(book: EditedBook, root: Element, chart: ChartEntry) -> None:
-    """Each gets data of its own, since several may have shared theirs."""
+    """Each gets data of its own, since several may have shared theirs. A hidden one stays as it is."""
     listing = root.findall(tag("cx:chartData"))[0]
     old_data = {data.get("id"): data for data in listing.findall(tag("cx:data"))}
-    held = [each for each in root.findall(_SERIES, NAMESPACES) if _data_id(each).get("val") in old_data]
+    held = [each for each in _drawn_series(root) if _data_id(each).get("val") in old_data]
+    kept = {_data_id(each).get("val") for each in root.findall(_SERIES, NAMESPACES) if _is_hidden(each)}
+    replaced = [data for number, data in old_data.items() if number not in kept]
     if not held:
         raise Refusal(Code.INVALID, "The chart has no series to take after. Delete it, and add another.")
     while len(held) < len(chart.series):
@@ -99,24 +106,28 @@ def _set_series(book: EditedBook, root: Element, chart: ChartEntry) -> None:
     for element in held[len(chart.series) :]:
         forget_names(book, element)
         markup.remove(element)
-    forget_names(book, listing)
-    for number, (element, series) in enumerate(zip(held, chart.series, strict=False)):
+    for data in replaced:
+        forget_names(book, data)
+    numbers = (number for number in count() if str(number) not in kept)
+    for number, element, series in zip(numbers, held, chart.series, strict=False):
         former = old_data[_data_id(element).get("val")]
         markup.insert_in_order(listing, _data(book, number, series, former), ("externalData", "data", "extLst"))
         _data_id(element).set("val", str(number))
         _set_text(book, element, series.name, series.name_from)
-    for data in old_data.values():
+    for data in replaced:
         listing.remove(data)
 
 
 def _data(book: EditedBook, number: int, series: SeriesEntry, former: Element) -> Element:
-    """A treemap has sizes where others have values, so that word is kept."""
+    """A treemap has sizes and a map colours where others have values, so that word is kept."""
     data = markup.new("cx:data", id=str(number))
     cells = plain_range(series.values)
-    for name, usual, formula in (("cx:strDim", "cat", series.categories), ("cx:numDim", "val", series.values)):
+    dimensions = [("cx:strDim", "cat", series.categories), ("cx:numDim", "val", series.values)]
+    for old in former.xpath("cx:numDim | cx:strDim[@type='colorStr']", namespaces=NAMESPACES)[:1]:
+        dimensions[1] = (f"cx:{local_name(old)}", old.attrib["type"], series.values)
+    for name, kind, formula in dimensions:
         if formula:
-            old = former.find(tag(name))
-            dimension = markup.append(data, name, type=usual if old is None else old.attrib["type"])
+            dimension = markup.append(data, name, type=kind)
             element = _append_formula(book, dimension, formula)
             if cells and cells.area.width > cells.area.height:
                 element.set("dir", "row")
@@ -148,7 +159,7 @@ def _append_formula(book: EditedBook, parent: Element, formula: str) -> Element:
 
 
 def _mark_totals(book: EditedBook, root: Element, chart: ChartEntry) -> None:
-    for element, series in zip(root.iterfind(_SERIES, NAMESPACES), chart.series, strict=False):
+    for element, series in zip(_drawn_series(root), chart.series, strict=False):
         cells = plain_range(series.values)
         for totals in element.iterfind("cx:layoutPr/cx:subtotals", NAMESPACES):
             totals.clear()
@@ -160,6 +171,14 @@ def _mark_totals(book: EditedBook, root: Element, chart: ChartEntry) -> None:
 def _restore_totals(root: Element, native: Element) -> None:
     for totals, former in zip(root.iter(tag("cx:subtotals")), native.iter(tag("cx:subtotals")), strict=False):
         totals[:] = deepcopy(former)[:]
+
+
+def _drawn_series(root: Element) -> list[Element]:
+    return [element for element in root.findall(_SERIES, NAMESPACES) if not _is_hidden(element)]
+
+
+def _is_hidden(series: Element) -> bool:
+    return is_on(series.get("hidden"))
 
 
 def _data_id(series: Element) -> Element:

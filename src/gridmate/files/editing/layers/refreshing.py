@@ -56,7 +56,8 @@ def _chart_parts(book: EditedBook) -> list[str]:
 
 def _regions(workbook: Workbook, formula: str) -> list[Region]:
     """Nothing unless each is a plain range or name of this workbook."""
-    listed = list_items(formula[2:-1]) if formula.startswith("=(") else [formula]
+    # LibreOffice leaves out the brackets around several.
+    listed = list_items(formula[2:-1] if formula.startswith("=(") else formula[1:])
     regions = list(filter(None, (try_locate(workbook, each) for each in listed)))
     is_whole = len(regions) == len(listed) and sum(region.area.size for region in regions) <= _MOST_POINTS
     return regions if is_whole else []
