@@ -225,6 +225,10 @@ def test_the_titles_of_axes_are_those_of_the_first_plot_in_whatever_order_they_s
     [
         ("'Bob''s data'!B1", "='Bob''s data'!$B$1"),
         ("(Data!$B$1,Data!$D$1)", "=(Data!$B$1,Data!$D$1)"),
+        ("Data!$B$1,Data!$D$1", "=(Data!$B$1,Data!$D$1)"),
+        ("'Other, misc'!$B$1", "='Other, misc'!$B$1"),
+        ("#REF!$B$1", "=#REF!$B$1"),
+        ("[1]Data!$B$1", "=[1]Data!$B$1"),
         ("[0]!Sales", "=Sales"),
         ("Sales", "=Sales"),
         ("Data!Local", "=Data!Local"),

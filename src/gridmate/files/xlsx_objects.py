@@ -9,7 +9,7 @@ from gridmate.files.package import is_on
 from gridmate.files.xlsx_book import Book, link_id, unescaped
 from gridmate.files.xlsx_rules import as_word
 from gridmate.protocol.changes import MAX_TEXT_CHARS, ChartEntry, ObjectEntry, PivotEntry, PivotValueEntry, SeriesEntry
-from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Range
+from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, Area, Range, list_items
 from gridmate.workbook.formulas import Formula
 from gridmate.workbook.references import plain_range
 
@@ -160,9 +160,14 @@ def _source(stored: str | None, book: Book) -> str | None:
     stored = book.chart_name(stored or "") or stored
     if not stored or stored.startswith('"'):
         return None
-    if "!" not in stored and not stored.startswith("{") and not book.has_name(stored):
-        return None
     shown = book.shown(stored)
+    if stored.startswith(("{", "(")) or "#REF!" in stored:
+        return shown
+    if "!" not in stored and not book.has_name(stored):
+        return None
+    # LibreOffice leaves out the brackets around several ranges.
+    if len(list_items(stored)) > 1:
+        return book.shown(f"({stored})")
     # openpyxl leaves out the dollar signs of a series' name.
     cells = plain_range(shown)
     return cells.absolute() if cells else shown
