@@ -46,6 +46,14 @@ async def test_edits_are_saved_with_their_values_and_a_warning_holds_them_for_a_
     assert [path.name for path in plan.parent.iterdir()] == ["plan.xlsx"]
 
 
+async def test_a_held_delete_promises_no_undo(hub, plan):
+    deletes = of_plan(("Summary!Chart 1", "change_chart", "delete"), ("Summary!2:2", "delete", ""))
+    async with over_folder(hub, plan.parents[1], write=True) as client:
+        _, *warnings, advice = (await client.says("propose_edits", **deletes)).splitlines()
+    assert warnings == ["Summary!Chart 1: Deletes a chart.", "Summary!2:2: Deletes 2 filled cells."]
+    assert advice.startswith("The file is saved over, with no undo and no backup.")
+
+
 async def test_what_cannot_be_saved_is_refused_with_its_cause_and_can_still_be_read(hub, plan):
     before = plan.read_bytes()
     plan.with_name("rates.csv").write_text("Rate,5\n")

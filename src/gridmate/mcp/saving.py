@@ -12,6 +12,9 @@ from gridmate.tools import Result
 from gridmate.tools.results import capped
 
 _REPLACED = "A later proposal took its place."
+_NO_UNDO = "The file is saved over, with no undo and no backup."
+# With these words begins the end of a warning, which tells what the pane's undo would do.
+_ABOUT_UNDO = " Undo brings back "
 _OUTSIDE = "Nothing was written. What reaches outside the workbook is never saved from here: the user must enter it."
 
 
@@ -32,7 +35,7 @@ class ProposeToFile(Proposing):
         if _reaches_outside(proposal):
             await proposals.cancel(proposal.id, "It reaches outside the workbook.")
             return Result("\n".join([_OUTSIDE, *_warnings(proposal)]), failed=True)
-        advice = f'Tell the user, and if they agree, call confirm_edits with proposal "{proposal.id}".'
+        advice = f'{_NO_UNDO} Tell the user, and if they agree, call confirm_edits with proposal "{proposal.id}".'
         return Result("\n".join(["Nothing is written yet, because of these warnings:", *_warnings(proposal), advice]))
 
 
@@ -62,7 +65,11 @@ async def _approve(mirror: Mirror, call: Call, stored: StoredProposal) -> Result
 
 
 def _warnings(proposal: Proposal) -> list[str]:
-    lines = [one_line(f"{edit.range}: {warning.message}") for edit in proposal.edits for warning in edit.warnings]
+    lines = []
+    for edit in proposal.edits:
+        for warning in edit.warnings:
+            message, _, _ = warning.message.partition(_ABOUT_UNDO)
+            lines.append(one_line(f"{edit.range}: {message}"))
     return capped(lines, len(lines), "Propose fewer edits at once to see them.")
 
 

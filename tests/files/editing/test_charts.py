@@ -156,5 +156,21 @@ def test_the_copy_of_several_ranges_without_brackets_follows_their_cells(file):
     assert file.find(CHART, "//barChart//val//v/text()") == ["10", "7"]
 
 
+def test_a_delete_tells_of_each_chart_that_it_leaves_with_a_broken_range():
+    def fill(book, sheet):
+        with_chart(book, sheet)
+        pie = book.add_chart({"type": "pie"})
+        pie.add_series({"values": "='P&L'!$B$4:$D$4"})
+        book.add_chartsheet("Mix").set_chart(pie)
+        book.add_worksheet("Notes")
+
+    file = EditedFile(written(fill))
+    note = "The chart “Chart 1” on {} read cells that were deleted, and has #REF! in their place."
+    assert file.edit(("'P&L'!C:C", "delete", "")) == []
+    assert file.edit(("'P&L'!3:3", "delete", "")) == [note.format("P&L")]
+    assert file.edit(("'P&L'!1:1", "insert", "")) == []
+    assert file.edit(("P&L", "delete_sheet", "")) == [note.format("Mix")]
+
+
 def test_a_title_that_no_file_can_hold_is_refused(file):
     assert "U+0007" in file.refusal(("Plan", "change_chart", "title Ring\x07 twice"))
