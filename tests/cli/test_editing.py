@@ -59,6 +59,14 @@ def test_ask_with_yes_approves_all_but_a_formula_that_reaches_outside(tmp_path, 
     assert "reaches outside" in text_of(model.requests[1]["messages"][-1])
 
 
+def test_ask_has_no_undo_and_promises_none(tmp_path, files, model):
+    plan, out = files
+    delete = {"summary": "Drop the check", "edits": [{"range": "Summary!2:2", "kind": "delete"}]}
+    model.script = [Call("propose_edits", delete), "Done."]
+    done = gridmate(tmp_path, "ask", plan, "Drop the check.", "--out", out, "--yes", **model.settings)
+    assert "Warning: Deletes 2 filled cells.\n" in done.stderr
+
+
 def test_ask_without_a_terminal_or_yes_stops_before_it_calls_the_model(tmp_path, files, model):
     plan, out = files
     done = gridmate(tmp_path, "ask", plan, "Cut the cost.", "--out", out, input="y\n", **model.settings)

@@ -37,14 +37,14 @@ def ask(
     if question is None:
         chat(file, select, out, yes, overwrite)
         return
-    with _conversation(file, select, out, yes, overwrite) as conversation:
+    with _conversation(file, select, out, yes, overwrite, can_undo=False) as conversation:
         if not conversation.answer(question):
             raise typer.Exit(1)
 
 
 def chat(file: File, select: Select = None, out: Out = None, yes: Yes = False, overwrite: Overwrite = False) -> None:
     """Talk about a workbook file, a question to a line. With --out, /undo takes back the last reply's edits."""
-    with _conversation(file, select, out, yes, overwrite) as conversation:
+    with _conversation(file, select, out, yes, overwrite, can_undo=True) as conversation:
         while line := _next_question():
             if line == _UNDO:
                 conversation.undo()
@@ -56,13 +56,20 @@ class _Conversation:
     """The loop runs only between prompts, so that Ctrl-C reaches one at once."""
 
     def __init__(
-        self, runner: "asyncio.Runner", client: "Client", host: "FileHost | None", select: str | None, yes: bool
+        self,
+        runner: "asyncio.Runner",
+        client: "Client",
+        host: "FileHost | None",
+        select: str | None,
+        yes: bool,
+        can_undo: bool,
     ) -> None:
         self._runner = runner
         self._client = client
         self._host = host
         self._select = select
         self._yes = yes
+        self._can_undo = can_undo
         self._printer = ReplyPrinter()
         self._written: list[Proposal] = []
         """One for each reply that wrote."""
@@ -125,9 +132,11 @@ class _Conversation:
 
     def _settle(self, pending: "Proposal") -> "Proposal":
         from gridmate.cli.proposal_text import outcome_lines, preview_lines
+        from gridmate.file_host.no_undo import without_undo
         from gridmate.text.escape import without_breaks
 
-        warn("\n".join([f"Proposed: {without_breaks(pending.summary)}", *preview_lines(pending.edits)]))
+        edits = pending.edits if self._can_undo else list(map(without_undo, pending.edits))
+        warn("\n".join([f"Proposed: {without_breaks(pending.summary)}", *preview_lines(edits)]))
         objection = self._objection(pending)
         accepted = None if objection is None else ()
         self._runner.run(self._client.decide(pending, accepted, objection or ""))
@@ -148,7 +157,7 @@ class _Conversation:
 
 @contextmanager
 def _conversation(
-    file: Path, select: str | None, out: Path | None, yes: bool, overwrite: bool
+    file: Path, select: str | None, out: Path | None, yes: bool, overwrite: bool, *, can_undo: bool
 ) -> Iterator[_Conversation]:
     import asyncio
     import tempfile
@@ -166,7 +175,7 @@ def _conversation(
         try:
             client = runner.run(_join_own_hub(stack, Path(home), file))
             host = runner.run(_load(stack, client, file, out, overwrite))
-            yield _Conversation(runner, client, host, select, yes)
+            yield _Conversation(runner, client, host, select, yes, can_undo)
             if host and not host.saves:
                 warn(f"No edit was made, so {out} was not written.")
         except (KeyboardInterrupt, typer.Abort):

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from gridmate.file_host.no_undo import without_undo
 from gridmate.mcp.calls import Call, OnWorkbook
 from gridmate.mcp.writing import Proposing, find_proposal, outcome
 from gridmate.mirrors.mirror import Mirror
@@ -13,8 +14,6 @@ from gridmate.tools.results import capped
 
 _REPLACED = "A later proposal took its place."
 _NO_UNDO = "The file is saved over, with no undo and no backup."
-# With these words begins the end of a warning, which tells what the pane's undo would do.
-_ABOUT_UNDO = " Undo brings back "
 _OUTSIDE = "Nothing was written. What reaches outside the workbook is never saved from here: the user must enter it."
 
 
@@ -65,11 +64,8 @@ async def _approve(mirror: Mirror, call: Call, stored: StoredProposal) -> Result
 
 
 def _warnings(proposal: Proposal) -> list[str]:
-    lines = []
-    for edit in proposal.edits:
-        for warning in edit.warnings:
-            message, _, _ = warning.message.partition(_ABOUT_UNDO)
-            lines.append(one_line(f"{edit.range}: {message}"))
+    edits = map(without_undo, proposal.edits)
+    lines = [one_line(f"{edit.range}: {warning.message}") for edit in edits for warning in edit.warnings]
     return capped(lines, len(lines), "Propose fewer edits at once to see them.")
 
 
