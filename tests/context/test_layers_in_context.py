@@ -151,6 +151,13 @@ def test_find_searches_the_texts_and_the_formulas_of_layers():
     assert 'Chart at S: "Chart 1", line; series S!$B$2:$B$9' in use(Find, index, text="B2:B9", look_in="formulas")
 
 
+def test_charts_come_with_one_line_on_what_is_unread_of_them():
+    charts = layer("charts", *({"name": name, "type": "line", "range": "B2"} for name in ("Sales", "Margin")))
+    text = context_for(index_of(LONG, charts), "What do the charts show?").text
+    assert text.count("Unread in charts: second axes") == 1
+    assert 'Chart at S!B2: "Sales", line\n' in text and '"Margin"' in text
+
+
 VALUATIONS = put(
     "A1",
     [

@@ -126,6 +126,11 @@ def test_a_chart_whose_ranges_are_unread_is_extended_by_the_host_and_shown_by_it
     assert "its cells are unread" in picture.notes[0]
 
 
+def test_a_chart_that_is_not_found_may_be_on_a_sheet_whose_charts_are_unread(book):
+    with pytest.raises(Refusal, match=r"Those of Twin, .* are unread"):
+        planned(book, [edit("M", "copy_sheet", "Twin"), edit("Twin!Unread", "change_chart", "delete")])
+
+
 def test_a_picture_says_that_it_is_from_before_a_calculation(book):
     picture = shown(book, edit("M!E2", "formula", "=D2*2"), edit("M!A1:E2", "chart")).picture
     assert picture.chart.series[0].values == [100, 120, None]

@@ -43,6 +43,7 @@ _BEARING: dict[Layer[Any], Callable[[Any], bool]] = {
     layers.PIVOTS: lambda pivot: True,
     layers.COLORS: lambda colored: colored.strike,
 }
+_UNREAD_OF_CHARTS = "Unread in charts: second axes, linked axis titles, trendlines, error bars, labels, bubble sizes.\n"
 # What a host may be unable to see of a layer that it does read, by its word in `SyncBegin.unseen`.
 _UNSEEN: dict[str, tuple[Layer[Any], str]] = {
     "chart_tabs": (layers.CHARTS, "charts on tabs of their own"),
@@ -74,6 +75,7 @@ class LayerListing:
         self._lines: list[Counted] = []
         self._seen: set[tuple[int | None, str, Any]] = set()
         self._left_out = 0
+        self._has_chart = False
         self.asked: list[Entry] = []
         """Those that are shown because the question names their kind."""
         self.pieces: list[Piece] = []
@@ -102,13 +104,15 @@ class LayerListing:
             if not entry.items:
                 continue
             self._seen.update((home, layer.name, item) for item in entry.items)
-            line = counted(self._line(entry, places)) if refusals < _MOST_REFUSALS else None
+            preface = _UNREAD_OF_CHARTS if layer is layers.CHARTS and not self._has_chart else ""
+            line = counted(preface + self._line(entry, places)) if refusals < _MOST_REFUSALS else None
             if line is None or line[1] > room:
                 refusals += 1
                 self._left_out += 1
                 continue
             room -= line[1]
             self._lines.append(line)
+            self._has_chart |= layer is layers.CHARTS
             if reason == "mentioned":
                 self.asked.append(entry)
             where = Range(self._index.sheets[sheet].sheet.name, entry.areas[0])
@@ -124,7 +128,8 @@ class LayerListing:
         index, (sheet, layer, items) = self._index, entry
         name, areas = index.sheets[sheet].sheet.name, entry.areas
         where = places_in_words(name, areas, places)
-        is_one_cell = len(areas) == 1 and areas[0].size == 1
+        # A chart only floats over its cell.
+        is_one_cell = len(areas) == 1 and areas[0].size == 1 and layer is not layers.CHARTS
         if is_one_cell and (naming := str(index.naming(sheet, areas[0].top, areas[0].left))):
             where += f" {in_quotes(naming, 80)}"
         if layer is not layers.HIDDEN and all(index.is_hidden(Region(sheet, area)) for area in areas):

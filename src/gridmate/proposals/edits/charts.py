@@ -308,7 +308,11 @@ def _find_chart(workbook: Workbook, written: str) -> tuple[Sheet, HeldChart]:
     if len(found) != 1:
         cause = "Several charts are" if found else "No chart is"
         listed = some([f"{quote_sheet(sheet.name)}!{chart.name}" for sheet, chart in found or charts], most=20)
-        raise Refusal(Code.INVALID, f"{cause} called {written[:60]!r}. The known charts are: {listed or 'none'}.")
+        message = f"{cause} called {written[:60]!r}. The known charts are: {listed or 'none'}."
+        unread = [sheet.name for sheet in workbook.sheets if not sheet.excluded and sheet.items(CHARTS) is None]
+        if unread and not found:
+            message += f" Those of {some(unread)} are unread."
+        raise Refusal(Code.INVALID, message)
     sheet, chart = found[0]
     if chart.tab:
         raise Refusal(Code.INVALID, "A chart on a tab of its own is out of an add-in's reach.")
