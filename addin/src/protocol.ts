@@ -1901,7 +1901,7 @@ export interface SweepGrid {
 export interface SyncBegin {
   op: "sync_begin";
   sheets: SheetExtent[];
-  /** The `op` of each write that the client knows, with null if it can make it, and otherwise with the reason why not. A client that does not say is sent only `put`, `insert`, `delete`, `add_sheet`, `delete_sheet`, `rename_sheet` and `name`. */
+  /** The `op` of each write that the client knows, with null if it can make it, and otherwise with the reason why not. A client that does not say is sent only `put`, `insert`, `delete`, `add_sheet`, `delete_sheet`, `rename_sheet` and `name`. One that offers no undo gives the reason under `undo`. */
   writes?: Record<string, unknown> | null;
   /** What the client cannot see, and so leaves out of the layers that it does send. The hub knows `chart_tabs`, `sparklines`, `macros`, `data_connections` and `pivot_filters`. */
   unseen?: string[] | null;

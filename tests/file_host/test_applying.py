@@ -218,6 +218,17 @@ def test_a_list_deletes_what_no_undo_could_bring_back(tmp_path, out):
     assert [error.subject for error in applied.errors] == ["Summary!A1"]
 
 
+def test_a_list_removes_a_conditional_format_that_no_undo_could_bring_back(tmp_path, out):
+    def fill(book, sheet):
+        sheet.write_column("A1", [1, 2, 3])
+        sheet.conditional_format("A1:A3", {"type": "3_color_scale"})
+        sheet.conditional_format("A1:A3", {"type": "data_bar", "data_bar_2010": True})
+
+    (path := tmp_path / "scales.xlsx").write_bytes(written(fill))
+    apply_edits(path, [edit("Data!A1:A3", "conditional_format", "none")], out)
+    assert b"cfRule" not in parts_of(out.read_bytes())["xl/worksheets/sheet1.xml"]
+
+
 def test_a_table_that_is_named_like_its_sheet_can_be_given_by_name(tmp_path, out):
     apply_edits(sheets_with_a_table(tmp_path), [edit("Data", "sort", "B descending")], out)
     assert values(out, "Data")[1:3] == [["b", 2], ["a", 1]]

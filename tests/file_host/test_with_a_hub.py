@@ -47,6 +47,22 @@ async def test_the_mirror_follows_a_change_of_shape_and_its_undo(hub, client, tm
     assert margin(out) == 0.25
 
 
+async def test_a_host_that_offers_no_undo_is_promised_none_and_given_none(client, tmp_path):
+    async with FileHost(client, plan_file(tmp_path), tmp_path / "new.xlsx", can_undo=False) as host:
+        proposal = await write(client, {"range": "Summary!2:2", "kind": "delete"})
+        assert [warning.message for warning in proposal.edits[0].warnings] == ["Deletes 2 filled cells."]
+        with pytest.raises(Refusal, match="cannot be undone"):
+            await host.undo(proposal)
+
+
+async def test_errors_that_a_copy_may_have_brought_along_are_not_blamed_on_it(client, tmp_path):
+    async with FileHost(client, plan_file(tmp_path), tmp_path / "new.xlsx"):
+        typed = await write(client, {"range": "Data!D1", "kind": "formula", "content": "=1/0"})
+        copied = await write(client, {"range": "Data", "kind": "copy_sheet", "content": "Old"})
+    assert (typed.result.error_count, copied.result.error_count) == (1, 1)
+    assert "errors before" not in typed.result.notes[-1] and "errors before" in copied.result.notes[-1]
+
+
 async def test_a_save_that_fails_changes_neither_the_file_nor_the_mirror(hub, client, tmp_path):
     out = tmp_path / "new.xlsx"
     async with FileHost(client, plan_file(tmp_path), out):

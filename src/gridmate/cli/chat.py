@@ -56,20 +56,13 @@ class _Conversation:
     """The loop runs only between prompts, so that Ctrl-C reaches one at once."""
 
     def __init__(
-        self,
-        runner: "asyncio.Runner",
-        client: "Client",
-        host: "FileHost | None",
-        select: str | None,
-        yes: bool,
-        can_undo: bool,
+        self, runner: "asyncio.Runner", client: "Client", host: "FileHost | None", select: str | None, yes: bool
     ) -> None:
         self._runner = runner
         self._client = client
         self._host = host
         self._select = select
         self._yes = yes
-        self._can_undo = can_undo
         self._printer = ReplyPrinter()
         self._written: list[Proposal] = []
         """One for each reply that wrote."""
@@ -132,11 +125,9 @@ class _Conversation:
 
     def _settle(self, pending: "Proposal") -> "Proposal":
         from gridmate.cli.proposal_text import outcome_lines, preview_lines
-        from gridmate.file_host.no_undo import without_undo
         from gridmate.text.escape import without_breaks
 
-        edits = pending.edits if self._can_undo else list(map(without_undo, pending.edits))
-        warn("\n".join([f"Proposed: {without_breaks(pending.summary)}", *preview_lines(edits)]))
+        warn("\n".join([f"Proposed: {without_breaks(pending.summary)}", *preview_lines(pending.edits)]))
         objection = self._objection(pending)
         accepted = None if objection is None else ()
         self._runner.run(self._client.decide(pending, accepted, objection or ""))
@@ -174,8 +165,8 @@ def _conversation(
         host = None
         try:
             client = runner.run(_join_own_hub(stack, Path(home), file))
-            host = runner.run(_load(stack, client, file, out, overwrite))
-            yield _Conversation(runner, client, host, select, yes, can_undo)
+            host = runner.run(_load(stack, client, file, out, overwrite, can_undo))
+            yield _Conversation(runner, client, host, select, yes)
             if host and not host.saves:
                 warn(f"No edit was made, so {out} was not written.")
         except (KeyboardInterrupt, typer.Abort):
@@ -202,14 +193,15 @@ async def _join_own_hub(stack: AsyncExitStack, home: Path, file: Path) -> "Clien
 
 
 async def _load(
-    stack: AsyncExitStack, client: "Client", file: Path, out: Path | None, overwrite: bool
+    stack: AsyncExitStack, client: "Client", file: Path, out: Path | None, overwrite: bool, can_undo: bool
 ) -> "FileHost | None":
     from gridmate.client import FileHost
 
     host = None
     with progress_bar(f"Reading {file.name}") as progress:
         if out:
-            host = await stack.enter_async_context(FileHost(client, file, out, overwrite=overwrite, progress=progress))
+            host = FileHost(client, file, out, overwrite=overwrite, can_undo=can_undo, progress=progress)
+            await stack.enter_async_context(host)
         for warning in host.warnings if host else await client.load(file, progress):
             warn(warning)
     return host

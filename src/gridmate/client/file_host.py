@@ -13,7 +13,7 @@ from typing import Self, TypeVar
 from gridmate.client.connection import Client
 from gridmate.errors import Code, Refusal
 from gridmate.file_host.workbook_file import Edited, WorkbookFile, editable
-from gridmate.files.editing.carry_out import WRITES
+from gridmate.files.editing.carry_out import WRITES, WRITES_WITHOUT_UNDO
 from gridmate.files.editing.saving import Destination
 from gridmate.files.read import read_stream, workbook_of
 from gridmate.protocol.changes import Change, SetProperties
@@ -42,9 +42,13 @@ class FileHost:
         out: str | Path | Callable[[bytes], None],
         *,
         overwrite: bool = False,
+        can_undo: bool = True,
         progress: Callable[[float], None] | None = None,
     ) -> None:
-        """`out` is where to save, or a function that saves. `overwrite` lets it be a file that exists, or `file`."""
+        """`out` is where to save, or a function that saves. `overwrite` lets it be a file that exists, or `file`.
+
+        Without `can_undo`, no preview promises an undo, and no edit is refused for want of one.
+        """
         self.warnings: list[str] = []
         """About what was ambiguous in the file."""
         self.saves = 0
@@ -52,6 +56,7 @@ class FileHost:
         self._path = Path(file)
         self._out = out
         self._overwrite = overwrite
+        self._writes = WRITES if can_undo else WRITES_WITHOUT_UNDO
         self._progress = progress
         self._writing = asyncio.Lock()
 
@@ -59,7 +64,7 @@ class FileHost:
         content = await asyncio.to_thread(self._open)
         read = await asyncio.to_thread(self._read, content)
         self._file = WorkbookFile(content, await asyncio.to_thread(workbook_of, read))
-        await self._client.sync(read, WRITES)
+        await self._client.sync(read, self._writes)
         self._task = asyncio.create_task(self._write_approved())
         return self
 

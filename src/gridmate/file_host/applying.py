@@ -17,7 +17,7 @@ from gridmate.context.lazy_index import LazyIndex
 from gridmate.errors import Code, Refusal, invalid_items
 from gridmate.file_host.origins import Origins
 from gridmate.file_host.workbook_file import WorkbookFile, editable, still_left
-from gridmate.files.editing.carry_out import WRITES
+from gridmate.files.editing.carry_out import WRITES_WITHOUT_UNDO
 from gridmate.files.editing.saving import Destination
 from gridmate.files.read import workbook_in
 from gridmate.files.xlsx import TO_GET_VALUES
@@ -81,7 +81,7 @@ def apply_edits(
     warnings: list[str] = []
     name = Path(file).name
     workbook = workbook_in(editable(destination.original, name), name, progress, warn=warnings.append)
-    original = WorkbookFile(destination.original, replace(workbook, host_writes=WRITES))
+    original = WorkbookFile(destination.original, replace(workbook, host_writes=WRITES_WITHOUT_UNDO))
     applying = _Applying(original, file)
     applying.make(asked)
     applied = applying.report(str(out), warnings)
@@ -159,9 +159,7 @@ class _Applying:
         index = self._index = self._index.updated(workbook)
         engines = Engines(index, self._key, _settings)
         try:
-            plan = make_plan(
-                workbook, asked, engines=engines, most_cells=self._room, first_number=made + 1, can_undo=False
-            )
+            plan = make_plan(workbook, asked, engines=engines, most_cells=self._room, first_number=made + 1)
         except Refusal as refusal:
             if refusal.message == NOTHING_TO_CHANGE:
                 return

@@ -25,7 +25,6 @@ from gridmate.workbook.dependencies.graph import Graph
 from gridmate.workbook.effects import Effect
 from gridmate.workbook.following import Move, Trail
 from gridmate.workbook.formulas import Formula
-from gridmate.workbook.layers import CHARTS, Chart
 from gridmate.workbook.results import Position
 from gridmate.workbook.sheet import EMPTY, Sheet
 from gridmate.workbook.workbook import Workbook
@@ -149,7 +148,6 @@ class _Draft:
         write_results(self.book, found.results)
         self.notes += found.notes + refresh_objects(self.book, moved, found.workbook, trail)
         self.notes += _beside_tables(moved, edited)
-        self.notes += _broken_charts(self.workbook, trail)
 
         self._rounds.append(_Round(structure + others, before, found.workbook))
         self._made = made
@@ -220,21 +218,6 @@ def _beside_tables(before: Workbook, after: Workbook) -> Iterator[str]:
                     f"{Range(new.name, bounds_of_cells(filled))} lies next to the table {table.name}, and is no part "
                     "of it. In a file, only a `table` edit or an insert extends one."
                 )
-
-
-def _broken_charts(before: Workbook, trail: Trail) -> Iterator[str]:
-    """No cell shows this error, so nothing else tells of it."""
-    for sheet in before.sheets:
-        for chart in sheet.items(CHARTS) or ():
-            # One on a tab of its own outlasts the sheet with which it is listed.
-            home = chart.tab or trail.sheet(sheet.name)
-            moved = trail.item(CHARTS, chart, sheet.id)
-            if home and moved and _lost_ranges(moved) > _lost_ranges(chart):
-                yield f"The chart “{chart.name}” on {home} read cells that were deleted, and has #REF! in their place."
-
-
-def _lost_ranges(chart: Chart) -> int:
-    return sum(formula.text(*chart.area[:2]).count("#REF!") for formula in CHARTS.formulas(chart))
 
 
 def still_left(

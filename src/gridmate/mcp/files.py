@@ -118,7 +118,8 @@ class FolderWorkbooks:
             await asyncio.to_thread(copy.write_bytes, content)
             if self.writing_tools:
                 try:
-                    host = await held.host.enter_async_context(FileHost(held.client, copy, partial(self._save, path)))
+                    host = FileHost(held.client, copy, partial(self._save, path), can_undo=False)
+                    await held.host.enter_async_context(host)
                     return host.warnings
                 except Refusal as refusal:
                     held.why_unwritable = one_line(refusal.message)

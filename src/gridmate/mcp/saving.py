@@ -2,7 +2,6 @@
 
 from pydantic import Field
 
-from gridmate.file_host.no_undo import without_undo
 from gridmate.mcp.calls import Call, OnWorkbook
 from gridmate.mcp.writing import Proposing, find_proposal, outcome
 from gridmate.mirrors.mirror import Mirror
@@ -64,8 +63,7 @@ async def _approve(mirror: Mirror, call: Call, stored: StoredProposal) -> Result
 
 
 def _warnings(proposal: Proposal) -> list[str]:
-    edits = map(without_undo, proposal.edits)
-    lines = [one_line(f"{edit.range}: {warning.message}") for edit in edits for warning in edit.warnings]
+    lines = [one_line(f"{edit.range}: {warning.message}") for edit in proposal.edits for warning in edit.warnings]
     return capped(lines, len(lines), "Propose fewer edits at once to see them.")
 
 

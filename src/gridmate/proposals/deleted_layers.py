@@ -18,7 +18,9 @@ from gridmate.text.phrases import listed
 from gridmate.workbook import layers
 from gridmate.workbook.addresses import WHOLE_SHEET, Area
 from gridmate.workbook.areas import without
-from gridmate.workbook.layers import COMMENTS, CONDITIONAL_FORMATS, VALIDATIONS, EntryLayer, Reply
+from gridmate.workbook.following import Trail
+from gridmate.workbook.formulas import BROKEN
+from gridmate.workbook.layers import CHARTS, COMMENTS, CONDITIONAL_FORMATS, VALIDATIONS, Chart, EntryLayer, Reply
 from gridmate.workbook.sheet import Sheet
 from gridmate.workbook.workbook import Workbook
 
@@ -108,7 +110,7 @@ class DeletedLayers:
     def _charts(self, deleted: Workbook) -> list[ChartRevert]:
         reverts: list[ChartRevert] = []
         for sheet in self._original.sheets:
-            if sheet.items(layers.CHARTS) is None and not sheet.excluded:
+            if sheet.items(CHARTS) is None and not sheet.excluded:
                 self._lost.append("any charts")
             reverts += self._charts_on(sheet, deleted)
         # What a host reads of a chart may be the text of an excluded sheet.
@@ -223,3 +225,18 @@ def _broken_rules(workbook: Workbook) -> int:
     layers: tuple[EntryLayer[Any], ...] = (VALIDATIONS, CONDITIONAL_FORMATS)
     rules = (rule for sheet in workbook.sheets for layer in layers for rule in sheet.items(layer) or ())
     return sum(any(formula.is_broken for formula in rule.formulas) for rule in rules)
+
+
+def broken_charts(before: Workbook, delete: Trail) -> Iterator[str]:
+    """Those that it leaves with #REF!. No cell shows that error, so nothing else tells of it."""
+    for sheet in before.sheets:
+        for chart in sheet.items(CHARTS) or ():
+            # One on a tab of its own outlasts the sheet with which it is listed.
+            home = chart.tab or delete.sheet(sheet.name)
+            moved = delete.item(CHARTS, chart, sheet.id)
+            if home and moved and _lost_ranges(moved) > _lost_ranges(chart):
+                yield f"“{chart.name}” on {home}"
+
+
+def _lost_ranges(chart: Chart) -> int:
+    return sum(formula.text(*chart.area[:2]).count(BROKEN) for formula in CHARTS.formulas(chart))

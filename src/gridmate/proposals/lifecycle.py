@@ -24,8 +24,8 @@ from gridmate.proposals.expiry import why_expired
 from gridmate.proposals.locks import current_locks
 from gridmate.proposals.past import read_pasts
 from gridmate.proposals.plan import Plan, make_plan
-from gridmate.proposals.reports import maybe_made, read_report, result_of
-from gridmate.proposals.writes import Made, WriteStep, plan_undo
+from gridmate.proposals.reports import maybe_made, notes_on_errors, read_report, result_of
+from gridmate.proposals.writes import Made, WriteStep, plan_undo, why_no_undo
 from gridmate.proposals.writes.rows import batch_json
 from gridmate.protocol.objects import ChartToRead
 from gridmate.protocol.proposals import (
@@ -196,7 +196,7 @@ class WorkbookProposals:
             _, change = await self.mirror.history.since(stored.began, state)
             index = await self.mirror.index(state)
             result = await asyncio.to_thread(result_of, verdict, stored.proposal.result, index, change)
-            result.notes = report.notes
+            result.notes = report.notes + notes_on_errors(result, stored.proposal.edits)
             ended = _ended(stored, state, verdict.status, verdict.reason, result=result)
             ended.made = verdict.made
             ended.reported = True
@@ -220,6 +220,8 @@ class WorkbookProposals:
         found = await self._database.read(proposals.of_batch, self.mirror.key, batch)
         wrote = _undoable([await self.checked(stored) for stored in found])
         state = await self.mirror.current()
+        if reason := why_no_undo(state.workbook):
+            raise Refusal(Code.CONFLICT, f"These edits cannot be undone: {reason}.")
         events, complete = await self.mirror.events(wrote[0].began, state.version)
         if not complete:
             raise Refusal(Code.CONFLICT, "These edits are too old to undo: the changes since then have been forgotten.")

@@ -14,7 +14,7 @@ from gridmate.proposals.coloring import Coloring
 from gridmate.proposals.contents import Position, content_of, count_filled, own_cells, put_cells
 from gridmate.proposals.engines import Engines
 from gridmate.proposals.past import Past
-from gridmate.proposals.writes import WriteStep, after_write, why_not
+from gridmate.proposals.writes import WriteStep, after_write, why_no_undo, why_not
 from gridmate.proposals.writes.undo import name_of_lock
 from gridmate.protocol.objects import Picture
 from gridmate.protocol.proposals import Aspect, Caution, EditInput, Held, LookPart, PutCells, SetLook
@@ -69,6 +69,8 @@ class PlannedEdit(ABC):
     """A what-if should take its `cells` as changed."""
     feeds_formulas: ClassVar[bool] = False
     """Formulas that read its range may get new data from it."""
+    carries_cells: ClassVar[bool] = False
+    """It copies or reorders cells, and their errors with them."""
     needs_cells: ClassVar[bool] = True
     """It is refused where the mirror lacks the rows of its range."""
 
@@ -235,12 +237,11 @@ def make_plan(
     most_cells: int = MAX_CELLS,
     *,
     first_number: int = 1,
-    can_undo: bool = True,
 ) -> Plan:
     """`pasts` has the version of each restore, under that edit's content. A refusal counts from `first_number`."""
     kinds = [PlannedEdit.of_kind(asked.kind) for asked in edits]
     check_moves(workbook, sum(kind.moves_references for kind in kinds))
-    planner = Planner(workbook, locks, pasts or {}, engines, most_cells, can_undo)
+    planner = Planner(workbook, locks, pasts or {}, engines, most_cells)
     faults: list[Refusal] = []
     for place, (kind, asked) in enumerate(zip(kinds, edits, strict=True)):
         try:
@@ -279,9 +280,8 @@ class Planner:
         pasts: Mapping[str, Past],
         engines: Engines | None = None,
         most_cells: int = MAX_CELLS,
-        can_undo: bool = True,
     ) -> None:
-        self.can_undo = can_undo
+        self.can_undo = why_no_undo(workbook) is None
         self._most_cells = most_cells
         self._most_chars = most_cells * _CHARS_A_CELL
         self.pasts = pasts

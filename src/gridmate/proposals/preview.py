@@ -1,6 +1,5 @@
 """What the user sees before deciding: each cell before and after, and the outputs that should move."""
 
-import asyncio
 from functools import reduce
 from itertools import accumulate, islice
 
@@ -94,9 +93,12 @@ def _with_parts_joined(plan: Plan, proposed: list[ProposedEdit]) -> list[Propose
 
 async def expected_moves(plan: Plan, index: WorkbookIndex, seconds: float) -> list[CellPreview] | None:
     """None where a what-if cannot tell, which includes all that deletes cells or repoints a name."""
+    # Not at the top, since `gridmate apply` needs none of asyncio, which is slow to import.
+    from asyncio import to_thread
+
     if not all(edit.is_foreseeable() for edit in plan.edits):
         return None if index.key_cells.outputs or index.key_cells.checks else []
-    index, changes, outputs = await asyncio.to_thread(_as_what_if, plan, index)
+    index, changes, outputs = await to_thread(_as_what_if, plan, index)
     if not (outputs and changes):
         return []
     if len(changes) > LARGE_CELLS:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gridmate.context.changes import describe_changes
 from gridmate.context.index import WorkbookIndex
 from gridmate.proposals.contents import alike, show
+from gridmate.proposals.plan import PlannedEdit
 from gridmate.proposals.writes import WriteRule, WriteStep
 from gridmate.proposals.writes.objects import subject_of
 from gridmate.proposals.writes.rows import with_old_formats
@@ -24,6 +25,7 @@ from gridmate.protocol.proposals import (
     LookPart,
     LookReading,
     ProposalStatus,
+    ProposedEdit,
     Put,
     PutCells,
     PutRows,
@@ -274,6 +276,13 @@ def result_of(verdict: Verdict, planned: WriteResult | None, index: WorkbookInde
         spared_count=planned.spared_count + len(spared) + (verdict.unlisted if spared else 0),
         lacking=planned.lacking,
     )
+
+
+def notes_on_errors(result: WriteResult, edits: Sequence[ProposedEdit]) -> list[str]:
+    """An error counts as new if its address had none, which is also so for one that was brought there."""
+    if result.errors and any(edit.accepted and PlannedEdit.of_kind(edit.kind).carries_cells for edit in edits):
+        return ["Cells that were copied or reordered may have had their errors before."]
+    return []
 
 
 def moved_cells(report: ChangeReport) -> list[CellPreview]:

@@ -500,7 +500,7 @@ class SyncBegin(Model):
     """The `op` of each write that the client knows, with null if it can make it, and otherwise with the reason why not.
 
     A client that does not say is sent only `put`, `insert`, `delete`, `add_sheet`, `delete_sheet`, `rename_sheet` and
-    `name`.
+    `name`. One that offers no undo gives the reason under `undo`.
     """
     unseen: Annotated[list[Word], Field(max_length=20)] | None = None
     """What the client cannot see, and so leaves out of the layers that it does send.

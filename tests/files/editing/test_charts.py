@@ -1,7 +1,10 @@
+import re
 from datetime import date
 
 import pytest
 
+from gridmate.proposals.edits import RequestedEdit
+from gridmate.proposals.plan import make_plan
 from gridmate.workbook.layers import CHARTS, OBJECTS
 from tests.support.edited_file import EditedFile
 from tests.support.files import SHEET, parts_of, written, zipped
@@ -165,11 +168,15 @@ def test_a_delete_tells_of_each_chart_that_it_leaves_with_a_broken_range():
         book.add_worksheet("Notes")
 
     file = EditedFile(written(fill))
-    note = "The chart “Chart 1” on {} read cells that were deleted, and has #REF! in their place."
-    assert file.edit(("'P&L'!C:C", "delete", "")) == []
-    assert file.edit(("'P&L'!3:3", "delete", "")) == [note.format("P&L")]
-    assert file.edit(("'P&L'!1:1", "insert", "")) == []
-    assert file.edit(("P&L", "delete_sheet", "")) == [note.format("Mix")]
+
+    def broken_by(*edit):
+        [planned] = make_plan(file.workbook, [RequestedEdit(range=edit[0], kind=edit[1])]).edits
+        file.edit(edit)
+        return re.findall(r"Charts that are left with #REF!: (.*?)\.", planned.loss().message)
+
+    assert broken_by("'P&L'!C:C", "delete", "") == []
+    assert broken_by("'P&L'!3:3", "delete", "") == ["“Chart 1” on P&L"]
+    assert broken_by("P&L", "delete_sheet", "") == ["“Chart 1” on Mix"]
 
 
 def test_a_title_that_no_file_can_hold_is_refused(file):

@@ -33,6 +33,7 @@ _WRITERS: dict[str, Callable[[Step, Any], Reading]] = {
 
 WRITES: dict[str, str | None] = dict.fromkeys(_WRITERS)
 """For `sync_begin.writes`."""
+WRITES_WITHOUT_UNDO = WRITES | {"undo": "this file is edited with no undo"}
 
 _MOST_CHANGED = 10
 

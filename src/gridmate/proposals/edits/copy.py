@@ -34,6 +34,7 @@ class CopyEdit(ContentEdit, kind="copy"):
         "To add a period or a line, copy its neighbour whole, such as Model!N:N."
     )
     writes = ("put", "copy_formats")
+    carries_cells = True
 
     def locate(self, workbook: Workbook) -> tuple[Sheet, Area]:
         sheet, area = super().locate(workbook)

@@ -41,6 +41,7 @@ class RowsEdit(PlannedEdit):
     usage = "the range is the rows, without headers. Columns, with commas: B descending, A."
     writes: ClassVar[tuple[str, ...]] = ("reorder",)
     feeds_formulas = True
+    carries_cells = True
 
     @property
     def size(self) -> int:

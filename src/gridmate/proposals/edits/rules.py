@@ -219,7 +219,7 @@ class ConditionalFormatEdit(RuleEdit, kind="conditional_format"):
                 continue
             if not all(map(self.area.covers, areas)):
                 raise Refusal(Code.INVALID, f"A rule covers {some(rule.ranges)}. Give a range that has all of that.")
-            if rule.kind not in RESTORABLE_FORMATS:
+            if planner.can_undo and rule.kind not in RESTORABLE_FORMATS:
                 cause = f"An undo could not restore the rule on {some(rule.ranges)}. Ask the user to remove it."
                 raise Refusal(Code.INVALID, cause)
             self._removed += 1

@@ -6,7 +6,7 @@ from itertools import islice
 
 from gridmate.errors import Code, Refusal
 from gridmate.proposals.contents import Position, content_of, own_cells
-from gridmate.proposals.deleted_layers import DeletedLayers, can_remake
+from gridmate.proposals.deleted_layers import DeletedLayers, broken_charts, can_remake
 from gridmate.proposals.edits.cells import show_old
 from gridmate.proposals.formula_access import FormulaAccess
 from gridmate.proposals.plan import PlannedEdit, Planner, locked
@@ -25,8 +25,9 @@ from gridmate.protocol.proposals import (
     PutCells,
     Write,
 )
-from gridmate.text.phrases import count
+from gridmate.text.phrases import count, some
 from gridmate.workbook.addresses import MAX_COLUMNS, MAX_ROWS, WHOLE_SHEET, Area, Range, unquote_sheet
+from gridmate.workbook.effects import SheetDropped
 from gridmate.workbook.following import Trail
 from gridmate.workbook.formulas import BROKEN
 from gridmate.workbook.layers import ARRAY_NOUNS, TABLES
@@ -87,6 +88,7 @@ class Deletion(PlannedEdit):
     moves_references = True
     # How many formulas elsewhere it leaves with #REF!.
     broken = 0
+    broken_charts: Sequence[str] = ()
     # What its undo does, and does not do.
     caveats: Sequence[str] = ()
 
@@ -100,6 +102,7 @@ class Deletion(PlannedEdit):
         step = WriteStep(write=write)
         planner.take(step)
 
+        self.broken_charts = list(broken_charts(before, self.trail(before, write)))
         damaged = put_back(planner.workbook)
         step.cells = list(mend_cells(before, damaged))
         step.names = list(mend_names(before, damaged))
@@ -112,6 +115,9 @@ class Deletion(PlannedEdit):
             planner.plan.sheets.add(before.sheet(lost.sheet).id)
             cells = len(lost.cells) if lost.aspect == "content" else 0
             planner.count(cells, sum(len(str(put.value)) for put in lost.cells))
+
+    def trail(self, before: Workbook, write: Write) -> Trail:
+        return Trail.of_change(write, self.sheet.id)
 
     def check_broken(self, planner: Planner, lost: PutCells) -> None:
         sheet = self.stage.after.sheet(lost.sheet)
@@ -127,7 +133,10 @@ class Deletion(PlannedEdit):
         lost = f"Deletes {count(len(self.cells), 'filled cell')}" if self.cells else "Deletes empty cells"
         if self.broken:
             lost += f", and leaves #REF! in {count(self.broken, 'formula')}"
-        return Caution(kind="deletes", message=" ".join((f"{lost}.", *self.caveats)))
+        sentences = [f"{lost}."]
+        if self.broken_charts:
+            sentences.append(f"Charts that are left with #REF!: {some(self.broken_charts)}.")
+        return Caution(kind="deletes", message=" ".join((*sentences, *self.caveats)))
 
     def shown_cells(self) -> Iterator[tuple[Position, str, str]]:
         return ((at, show_old(self, at), "") for at in self.cells)
@@ -181,6 +190,10 @@ class DeleteSheetEdit(Deletion, kind="delete_sheet"):
             return replace(after, sheets=sheets)
 
         self.delete(planner, AddOrDeleteSheet(op="delete_sheet", sheet=sheet.name, position=position), added_again)
+
+    def trail(self, before: Workbook, write: Write) -> Trail:
+        order = tuple(sheet.name for sheet in before.sheets)
+        return Trail((SheetDropped(self.sheet.id, self.sheet.name, self.sheet.cell_count, order),))
 
     def check_deletable(self, workbook: Workbook, *, can_undo: bool) -> None:
         if not any(sheet.visibility == "visible" and sheet.id != self.sheet.id for sheet in workbook.sheets):
@@ -243,6 +256,7 @@ class RenameSheetEdit(NewNameEdit, kind="rename_sheet"):
 
 class CopySheetEdit(NewNameEdit, kind="copy_sheet"):
     writes = ("copy_sheet",)
+    carries_cells = True
 
     def plan(self, planner: Planner) -> None:
         name = _free_sheet_name(planner.workbook, self.asked.content)

@@ -134,5 +134,10 @@ def why_not(workbook: Workbook, op: str) -> str | None:
     return known.get(op, _UNKNOWN_TO_HOST)
 
 
+def why_no_undo(workbook: Workbook) -> str | None:
+    """None unless its host has said that it offers none."""
+    return (workbook.host_writes or {}).get("undo")
+
+
 def after_changes(workbook: Workbook, *changes: Change) -> Workbook:
     return apply_changes(workbook, changes, note_cells=False).workbook

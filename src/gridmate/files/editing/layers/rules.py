@@ -193,6 +193,9 @@ def _delete_format(sheet: EditedSheet, rule: ConditionalFormatEntry) -> None:
             wanted -= _items(entry)
             matching.append(element)
     if not wanted:
+        # A data bar's newer settings are a second rule, which the first names.
+        extended = {name.text for element in matching for name in element.iter(tag("x14:id"))}
+        matching += (element for element in _elements(sheet, "cfRule") if element.get("id", "") in extended)
         for element in matching:
             markup.remove_with_empty_lists(element)
 
