@@ -202,6 +202,8 @@ async def test_an_open_pane_is_sent_the_erased_reply_and_a_running_one_stops(hub
     assert statuses == {first["reply_to"]: "complete", question["id"]: "interrupted"}
     await gate.wait_hung_up()
     assert len(model.requests) == 2
+    # Replies are erased early in a purge. Edits are answered in order, and only once it has ended.
+    await wire.edit()
     assert not SECRET.search(str(await hub.everything_stored()))
 
 
