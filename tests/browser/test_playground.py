@@ -129,6 +129,18 @@ async def test_edits_and_a_running_reply_survive_a_reload_and_a_restart(playgrou
     await playground.holds("DCF!B19", EV_AT_9)
 
 
+async def test_a_selected_column_is_still_read_once_the_grid_has_lost_a_row(playground):
+    selection = await playground.page.evaluate("""async () => {
+        const { workbook } = playground;
+        const column = { top: 1, left: 2, bottom: 1048576, right: 2 };
+        await workbook.select("DCF", column);
+        const sheet = playground.grid.book.getSheetByName("DCF");
+        sheet.setRowCount(sheet.getMaxRows() - 1);
+        return workbook.selection();
+    }""")
+    assert (selection["sheetName"], selection["areas"]) == ("DCF", [{"top": 1, "left": 2, "bottom": 2**20, "right": 2}])
+
+
 async def test_a_file_shows_what_excel_saved_and_then_follows_edits(playground):
     await playground.choose("old.xls", bytes.fromhex("D0CF11E0A1B11AE1"))
     await playground.shows("is damaged")

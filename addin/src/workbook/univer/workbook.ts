@@ -1,4 +1,4 @@
-import { ScrollToCellCommand } from "@univerjs/preset-sheets-core";
+import { ScrollToCellCommand, SheetsSelectionsService } from "@univerjs/preset-sheets-core";
 import {
   CommandType,
   DateSystem,
@@ -136,14 +136,14 @@ export class UniverWorkbook implements Workbook {
 
   async selection(): Promise<Selection> {
     const sheet = this.grid.book.getActiveSheet();
-    const areas = sheet
-      .getSelection()
-      ?.getActiveRangeList()
-      .map((range) => areaOf(range.getRange()));
+    // A delete can leave the selection past the grid's edge, and Univer's facade then throws.
+    // After 300 such errors, it throws for everything.
+    const selected = this.grid.injector.get(SheetsSelectionsService).getCurrentSelections();
+    const areas = selected.map(({ range }) => areaOf(range));
     return {
       sheetId: sheet.getSheetId(),
       sheetName: sheet.getSheetName(),
-      areas: areas?.length ? areas : [cellArea(1, 1)],
+      areas: areas.length ? areas : [cellArea(1, 1)],
     };
   }
 
